@@ -1,0 +1,1 @@
+"""The bundled configs, which `--config NAME` finds by name."""

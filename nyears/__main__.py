@@ -1,0 +1,3 @@
+from nyears.cli import main
+
+main()

@@ -1,0 +1,28 @@
+"""Bad input ends in one line on stderr and a non-zero exit."""
+
+import signal
+import sys
+import threading
+from typing import Any
+
+import click
+
+from nyears.common.errors import NYearsError
+
+
+class FriendlyGroup(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            # Unwind on `kill` as on Ctrl-C, so that temporary files are removed.
+            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        try:
+            return super().invoke(ctx)
+        except NYearsError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise  # click ends quietly when a reader such as `head` has left
+        except OSError as error:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(message) from None
+        except MemoryError:
+            raise click.ClickException("there is not enough memory for this job") from None

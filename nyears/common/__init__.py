@@ -1,0 +1,1 @@
+"""What every part shares: errors, progress, threads, devices, configs and model folders."""

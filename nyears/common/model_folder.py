@@ -1,0 +1,92 @@
+"""A model on disk: arrays in `model.safetensors`, everything else in `model.json`. No pickle."""
+
+import hashlib
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+
+from nyears.common.atomic import atomic_path, check_output, hidden_sibling
+from nyears.common.errors import NYearsError
+
+FORMAT_VERSION = 1
+WEIGHTS, INFO = "model.safetensors", "model.json"
+# Two files cannot be replaced in one step. The new description waits under this name while the
+# weights are replaced, so that one description matches the weights at every moment.
+PENDING_INFO = ".model.json.pending"
+
+Arrays = dict[str, np.ndarray]
+
+
+def check_model_output(folder: str | Path) -> None:
+    """Refuse, before training starts, a path where saving would fail or overwrite something else."""
+    folder = Path(folder)
+    check_output(folder)
+    if folder.exists() and not folder.is_dir():
+        raise NYearsError(f"{folder} is a file, but a model is a folder; choose another output path")
+    names = {entry.name for entry in folder.glob("[!.]*")}
+    is_ours = INFO in names and (
+        names <= {INFO, WEIGHTS} or b'"nyears_format"' in (folder / INFO).read_bytes()
+    )
+    if names and not is_ours:
+        raise NYearsError(f"{folder} holds other files and is not a model; choose a new or empty folder")
+
+
+def write_model(folder: str | Path, kind: str, arrays: Arrays, info: dict[str, Any]) -> None:
+    """Save a model. Whenever this is stopped, the folder holds the earlier model or the new one, whole."""
+    check_model_output(folder)
+    folder = Path(folder).resolve()
+    weights = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
+    header = {"nyears_format": FORMAT_VERSION, "kind": kind, "sha256": hashlib.sha256(weights).hexdigest()}
+    description = json.dumps(header | info, indent=2, allow_nan=False).encode()
+    if folder.exists():
+        _write_files(folder, weights, description)
+        return
+    staging = hidden_sibling(folder)
+    staging.mkdir()
+    try:
+        _write_files(staging, weights, description)
+        staging.rename(folder)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write_files(folder: Path, weights: bytes, description: bytes) -> None:
+    for name, content in ((PENDING_INFO, description), (WEIGHTS, weights)):
+        with atomic_path(folder / name) as temporary:
+            temporary.write_bytes(content)
+    (folder / PENDING_INFO).replace(folder / INFO)
+
+
+def read_model(folder: str | Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays and description of a saved model of this kind."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise NYearsError(f"{folder}: no such model folder")
+    try:
+        weights = (folder / WEIGHTS).read_bytes()
+        checksum = hashlib.sha256(weights).hexdigest()
+        pending = folder / PENDING_INFO
+        interrupted = pending.exists() and checksum in pending.read_text("utf-8")
+        info = json.loads((pending if interrupted else folder / INFO).read_bytes())
+        version, found_kind, expected = info["nyears_format"], info["kind"], info["sha256"]
+    except FileNotFoundError as error:
+        raise damaged(folder, f"{Path(error.filename).name} is missing") from None
+    except (ValueError, KeyError, TypeError):
+        raise damaged(folder, f"{INFO} does not describe a nyears model") from None
+    if version != FORMAT_VERSION:
+        raise NYearsError(
+            f"{folder} has model format {version}, which this nyears cannot read; upgrade nyears"
+        )
+    if found_kind != kind:
+        raise NYearsError(f"{folder} holds a {found_kind} model, but a {kind} model is needed here")
+    if checksum != expected:
+        raise damaged(folder, f"{WEIGHTS} does not match its checksum")
+    return safetensors.numpy.load(weights), info
+
+
+def damaged(folder: str | Path, reason: str) -> NYearsError:
+    return NYearsError(f"the model in {folder} is damaged: {reason}")

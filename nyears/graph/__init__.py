@@ -1,0 +1,1 @@
+"""Events, time, snapshots and adjacency lists, on arrays."""

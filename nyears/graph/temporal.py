@@ -1,0 +1,169 @@
+"""Who linked with whom, and when."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pyarrow as pa
+
+from nyears.common.errors import NYearsError
+from nyears.graph.links import Links, group_events
+from nyears.graph.names import UNKNOWN, Text, find_names
+from nyears.graph.time import (
+    DAY,
+    PERIOD_LENGTH,
+    DateLike,
+    Resolution,
+    cutoff_after,
+    detect_resolution,
+    format_date,
+    period_middle,
+    period_start,
+)
+
+if TYPE_CHECKING:
+    from nyears.graph.adjacency import AdjacencyList
+
+# A history shorter than this ends at its last event; a longer one at the end of that day.
+SHORT_HISTORY = 30 * DAY
+
+
+class TemporalGraph:
+    """An undirected graph whose pairs may link many times. A node is a name with a link to another name.
+
+    `source` and `target` are positions in `names`, which is sorted; `time` is seconds since 1970.
+    In a two-sided graph the first `left_count` names are the sources' kind and the rest the targets',
+    each part sorted, and a name may stand in both. Self-loops are counted and left out.
+    """
+
+    def __init__(
+        self,
+        names: pa.Array,
+        source: np.ndarray,
+        target: np.ndarray,
+        time: np.ndarray,
+        *,
+        left_count: int | None = None,
+        cutoff: int | None = None,
+    ) -> None:
+        loops = source == target
+        self.self_loops = int(np.count_nonzero(loops))
+        if self.self_loops:
+            source, target, time = source[~loops], target[~loops], time[~loops]
+        if not len(time):
+            raise NYearsError("the graph is empty: it has no link between two different names")
+        used = np.zeros(len(names), bool)
+        used[source] = used[target] = True
+        if not used.all():
+            number = np.cumsum(used, dtype=np.int32) - 1
+            names, source, target = names.filter(used), number[source], number[target]
+            left_count = left_count and int(used[:left_count].sum())
+        self.names = names.cast(pa.large_string())
+        self.source, self.target = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)
+        self.time = time.astype(np.int64, copy=False)
+        self.left_count = left_count
+        self.first, self.last = int(time.min()), int(time.max())
+        self._cutoff = cutoff
+
+    @property
+    def node_count(self) -> int:
+        return len(self.names)
+
+    @property
+    def event_count(self) -> int:
+        return len(self.time)
+
+    @property
+    def pair_count(self) -> int:
+        return len(self.links.low)
+
+    @property
+    def bipartite(self) -> bool:
+        return self.left_count is not None
+
+    @cached_property
+    def resolution(self) -> Resolution:
+        return detect_resolution(self.time)
+
+    @cached_property
+    def start(self) -> int:
+        """Where the first period starts."""
+        return int(period_start(self.first, self.resolution))
+
+    @cached_property
+    def end(self) -> int:
+        """The first second that the graph knows nothing of: the end of its last period."""
+        period = self.resolution
+        if period == "second" and self._cutoff is None and self.last - self.first > SHORT_HISTORY:
+            period = "day"
+        return int(period_start(self.last if self._cutoff is None else self._cutoff - 1, period, ahead=1))
+
+    @cached_property
+    def links(self) -> Links:
+        """The events grouped by pair, each in the middle of its period. Row order leaves no trace."""
+        return group_events(
+            self.node_count, self.source, self.target, period_middle(self.time, self.resolution)
+        )
+
+    def as_of(self, date: DateLike | None) -> Self:
+        """The graph as if its file ended on `date`, that day included."""
+        if date is None:
+            return self
+        cutoff = cutoff_after(date)
+        if cutoff <= self.first:
+            raise NYearsError(
+                f"the graph is empty as of {date}: its first event is on {format_date(self.first)}"
+            )
+        graph = self.before(cutoff)
+        if cutoff > self.end and graph.end - self.end > self._normal_gap():
+            raise NYearsError(
+                f"{date} is well past the last event ({format_date(self.last)}), so missing data would count "
+                f"as 'no link'; use {format_date(self.end - 1)} or earlier"
+            )
+        return graph
+
+    def before(self, cutoff: int) -> Self:
+        """The events before a cutoff in seconds, with their nodes numbered afresh."""
+        known = slice(None) if cutoff > self.last else self.time < cutoff
+        events = self.source[known], self.target[known], self.time[known]
+        return type(self)(self.names, *events, left_count=self.left_count, cutoff=cutoff)
+
+    def _normal_gap(self) -> float:
+        """How long this graph may fall silent: its longest recent pause, or a hundredth of its history."""
+        span = self.last - self.first
+        recent = np.unique(self.time[self.time >= self.last - max(span // 4, 1)] // DAY)
+        pause = np.diff(recent).max(initial=1) * DAY
+        if self.resolution in ("year", "month"):
+            return max(pause - 0.9 * PERIOD_LENGTH[self.resolution], span / 100)
+        return max(pause, span / 100)
+
+    def find(self, names: Text, *, right: bool = False) -> np.ndarray:
+        """Each name's node number, or UNKNOWN. `right` looks among a two-sided graph's targets."""
+        if self.left_count is None:
+            return find_names(self.names, names)
+        if not right:
+            return find_names(self.names[: self.left_count], names)
+        found = find_names(self.names[self.left_count :], names)
+        return np.where(found == UNKNOWN, found, found + self.left_count)
+
+    def adjacency_list(self) -> "AdjacencyList":
+        """A read-only mapping from each name to its neighbours and their times."""
+        from nyears.graph.adjacency import AdjacencyList
+
+        return AdjacencyList(self)
+
+    def to_table(self) -> pa.Table:
+        """The events as `source`, `target` and `date` columns."""
+        dates: Any = self.time.astype("datetime64[s]")
+        if not (self.time % DAY).any():
+            dates = dates.astype("datetime64[D]")
+        return pa.table(
+            {"source": self.names.take(self.source), "target": self.names.take(self.target), "date": dates}
+        )
+
+    def __repr__(self) -> str:
+        sides = "two-sided, " if self.bipartite else ""
+        return (
+            f"TemporalGraph({sides}{self.node_count:,} nodes, {self.event_count:,} events, "
+            f"{format_date(self.first)} to {format_date(self.end - 1)}, by {self.resolution})"
+        )
