@@ -1,16 +1,33 @@
 """Readers and writers."""
 
-from pathlib import Path
+from nyears.io.basic import (
+    Edges,
+    PairBatch,
+    PairStream,
+    UnknownNames,
+    as_names,
+    iter_pairs,
+    read_edges,
+    read_graph,
+    read_table,
+    table_writer,
+    with_columns,
+    write_table,
+)
+from nyears.io.options import ReadOptions
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from nyears.graph.names import encode_names
-from nyears.graph.temporal import TemporalGraph
-
-
-def read_graph(path: str | Path) -> TemporalGraph:
-    table = pq.read_table(path, read_dictionary=["source", "target"])
-    names, (source, target) = encode_names(table["source"], table["target"])
-    time = table["date"].cast(pa.timestamp("s")).cast(pa.int64()).to_numpy()
-    return TemporalGraph(names, source, target, time)
+__all__ = [
+    "Edges",
+    "PairBatch",
+    "PairStream",
+    "ReadOptions",
+    "UnknownNames",
+    "as_names",
+    "iter_pairs",
+    "read_edges",
+    "read_graph",
+    "read_table",
+    "table_writer",
+    "with_columns",
+    "write_table",
+]
