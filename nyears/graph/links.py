@@ -7,7 +7,7 @@ from numba import njit
 
 
 class Links(NamedTuple):
-    """Distinct pairs, `low < high`, sorted. Pair i's event times are `times[starts[i]:starts[i + 1]]`, rising."""
+    """Distinct pairs, `low < high`, sorted. Pair i linked at `times[starts[i]:starts[i + 1]]`, rising."""
 
     low: np.ndarray
     high: np.ndarray

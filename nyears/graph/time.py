@@ -61,7 +61,7 @@ def format_date(seconds: int) -> str:
 
 
 def detect_resolution(times: np.ndarray) -> Resolution:
-    """Years or months if the dates fall on one day of each; else days, or seconds if any has a time of day."""
+    """Years or months if the dates fall on one day of each; else days, or seconds if times are given."""
     first_day = times.min() // DAY
     day_numbers = times // DAY
     has_time_of_day = bool((day_numbers * DAY != times).any())

@@ -1,0 +1,115 @@
+"""A graph as a mapping from each node to its neighbours and their times."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nyears.common.errors import NYearsError
+from nyears.graph.names import encode_names
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import DAY, DateLike, cutoff_after
+
+
+class Contacts(NamedTuple):
+    """One node's events, oldest first."""
+
+    neighbors: np.ndarray
+    times: np.ndarray
+
+
+class AdjacencyList(Mapping[str, Contacts]):
+    """A read-only view of a graph. Looking up an unknown name raises KeyError and adds nothing."""
+
+    def __init__(self, graph: TemporalGraph) -> None:
+        self.graph = graph
+        self._names = np.array(graph.names.to_pylist(), dtype=object)
+        self._numbers: dict[str, list[int]] = {}
+        for number, name in enumerate(self._names):  # a two-sided graph may have a name on each side
+            self._numbers.setdefault(name, []).append(number)
+
+    @cached_property
+    def _events(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        graph = self.graph
+        ends, others = np.r_[graph.source, graph.target], np.r_[graph.target, graph.source]
+        times = np.tile(graph.time, 2)
+        order = np.lexsort((others, times, ends))
+        return np.r_[0, np.bincount(ends).cumsum()], others[order], times[order]
+
+    def __getitem__(self, name: str) -> Contacts:
+        starts, others, times = self._events
+        rows = np.concatenate(
+            [np.arange(starts[node], starts[node + 1]) for node in self._numbers[str(name)]]
+        )
+        return Contacts(self._names[others[rows]], times[rows].astype("datetime64[s]"))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __repr__(self) -> str:
+        return f"AdjacencyList({self.graph!r})"
+
+
+def from_adjacency(adjacency: Mapping[Any, Any]) -> TemporalGraph:
+    """The graph of `{node: (neighbours, times)}`. Times are dates, or days from any origin.
+
+    An event may be listed under one of its ends or under both.
+    """
+    if isinstance(adjacency, AdjacencyList):
+        return adjacency.graph
+    contacts = [_contacts(node, value) for node, value in adjacency.items()]
+    if not any(len(times) for _, times in contacts):
+        raise NYearsError("the graph is empty: the adjacency list has no links")
+    owners = pa.array([str(node) for node in adjacency])
+    others = pa.array(np.concatenate([neighbors.astype(str) for neighbors, _ in contacts]))
+    names, (owner, other) = encode_names(owners, others)
+    owner = np.repeat(owner, [len(times) for _, times in contacts])
+    time = np.concatenate([times for _, times in contacts])
+    listed = np.stack([np.minimum(owner, other), np.maximum(owner, other), time], axis=1)
+    events, event = np.unique(listed, axis=0, return_inverse=True)
+    under_low, under_high = (
+        np.bincount(event[side], minlength=len(events)) for side in (owner < other, owner >= other)
+    )
+    source, target, time = np.repeat(events, np.maximum(under_low, under_high), axis=0).T
+    return TemporalGraph(names, source, target, np.ascontiguousarray(time))
+
+
+def _contacts(node: Any, value: Any) -> tuple[np.ndarray, np.ndarray]:
+    """An entry of an adjacency list as neighbours and seconds."""
+    try:
+        neighbors, times = (np.asarray(part) for part in (value if len(value) else ([], [])))
+        if neighbors.ndim != 1 or neighbors.shape != times.shape:
+            raise ValueError
+        if neighbors.dtype.kind == "f" and not (neighbors % 1).any():  # ids stacked with fractional days
+            neighbors = neighbors.astype(np.int64)
+        seconds = times * float(DAY) if times.dtype.kind in "iuf" else times.astype("datetime64[s]")
+        if (
+            not np.isfinite(seconds).all()
+            or np.abs(seconds.astype(np.int64)).max(initial=0) > 3_000_000 * DAY
+        ):
+            raise ValueError
+    except (TypeError, ValueError):
+        raise NYearsError(
+            f"node {node!r} of the adjacency list needs two rows of equal length: neighbours, and dates or days"
+        ) from None
+    return neighbors, seconds.astype(np.int64)
+
+
+def get_neighbors(
+    adj_list: Mapping[Any, Any], node: Any, t: DateLike | None = None, k: int = 2
+) -> list[set[Any]]:
+    """The nodes exactly 1, 2, ... `k` hops from `node`, by links made up to day `t` (included)."""
+    cutoff = np.inf if t is None else cutoff_after(t)
+    node = str(node) if isinstance(adj_list, AdjacencyList) else node
+    seen, frontier, hops = {node}, {node}, []
+    for _ in range(k):
+        contacts = (_contacts(member, adj_list[member]) for member in frontier if member in adj_list)
+        frontier = {other for others, times in contacts for other in others[times < cutoff].tolist()} - seen
+        seen |= frontier
+        hops.append(frontier)
+    return hops

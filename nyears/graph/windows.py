@@ -1,0 +1,59 @@
+"""Stretches of history to learn from and to test on."""
+
+from typing import NamedTuple
+
+from nyears.common.errors import NYearsError
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import PERIOD_LENGTH, format_date, format_horizon, nearest_boundary
+
+# Half a horizon to draw, one to learn from, and a later one to test on.
+HORIZONS_NEEDED = 2.5
+CUTOFFS_PER_HORIZON = 6
+
+
+class Window(NamedTuple):
+    """Draw the graph as it was before `cutoff`; label by the links from then until before `end`."""
+
+    cutoff: int
+    end: int
+
+
+def longest_horizon(graph: TemporalGraph) -> float:
+    """The longest horizon, in seconds, that this history can train and test. 0 if there is none."""
+    period = PERIOD_LENGTH[graph.resolution]
+    return round((graph.end - graph.start) / period) // HORIZONS_NEEDED * period
+
+
+def whole_periods(graph: TemporalGraph, horizon: float) -> int:
+    """The horizon as this graph's dates can tell it: 1096 days of a monthly graph are 36 months."""
+    period = PERIOD_LENGTH[graph.resolution]
+    periods = round(horizon / period)
+    if abs(periods * period - horizon) > 0.2 * horizon:
+        raise NYearsError(
+            f"this graph is dated by {graph.resolution}, so it cannot tell a horizon of "
+            f"{format_horizon(horizon)}; use a whole number of {graph.resolution}s"
+        )
+    return round(periods * period)
+
+
+def check_history(graph: TemporalGraph, horizon: float) -> None:
+    longest = longest_horizon(graph)
+    if whole_periods(graph, horizon) > longest + 1:
+        fix = f"a horizon of {format_horizon(longest)} would fit" if longest else "no horizon would fit"
+        raise NYearsError(
+            f"the history ({format_date(graph.first)} to {format_date(graph.end - 1)}) is too short to train "
+            f"for {format_horizon(horizon)}, which needs {HORIZONS_NEEDED} horizons of it; {fix}"
+        )
+
+
+def window_ending(graph: TemporalGraph, horizon: float, end: float) -> Window:
+    """The window of one horizon that ends on the period boundary nearest to `end`."""
+    end = nearest_boundary(end, graph.resolution)
+    return Window(nearest_boundary(end - whole_periods(graph, horizon), graph.resolution), end)
+
+
+def past_windows(graph: TemporalGraph, horizon: float, count: int) -> list[Window]:
+    """Up to `count` windows, latest first, a sixth of a horizon (or one period) apart."""
+    step = max(whole_periods(graph, horizon) / CUTOFFS_PER_HORIZON, PERIOD_LENGTH[graph.resolution])
+    windows = (window_ending(graph, horizon, graph.end - back * step) for back in range(count))
+    return [window for window in windows if window.cutoff > graph.start]
