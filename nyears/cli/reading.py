@@ -16,9 +16,9 @@ _options = stacked(
     click.option("--weight", metavar="COLUMN", help="A link's length. Only distances use it."),
     click.option("--group", metavar="COLUMN", help="A column of members; each group links all of them."),
     click.option("--split", metavar="TEXT", help="What separates the members in a cell, such as ';'."),
-    click.option("--group-id", metavar="COLUMN", help="With one member a row: which group the row is in."),
+    click.option("--member", metavar="COLUMN", help="With one member a row: who it is. --group says where."),
     click.option(
-        "--max-group", type=click.IntRange(min=2), help="Most members in one group.  [default: 200]"
+        "--max-group", type=click.IntRange(min=2), help="Most members in one group.  [default: 500]"
     ),
     click.option(
         "--time-unit",
@@ -30,6 +30,8 @@ _options = stacked(
     click.option(
         "--header/--no-header", default=None, help="Whether the first row names the columns.  [default: look]"
     ),
+    click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
+    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: cp1252]"),
     click.option("--fold-case", is_flag=True, help="Merge names that differ only in letter case."),
     click.option("--skip-bad-rows", is_flag=True, help="Leave out rows with a missing end or a bad time."),
     click.option("--bipartite", is_flag=True, help="Sources and targets are two kinds of node."),

@@ -1,31 +1,27 @@
 """Readers and writers."""
 
-from nyears.io.basic import (
-    Edges,
-    PairBatch,
-    PairStream,
-    UnknownNames,
-    as_names,
-    iter_pairs,
-    read_edges,
-    read_graph,
-    read_table,
-    table_writer,
-    with_columns,
-    write_table,
-)
+from nyears.io.edges import Edges
+from nyears.io.graphs import read_edges, read_graph
+from nyears.io.names import as_names
 from nyears.io.options import ReadOptions
+from nyears.io.pairs import PairBatch, PairStream, UnknownNames, iter_pairs
+from nyears.io.science4cast import Science4Cast, read_science4cast
+from nyears.io.tables import read_table
+from nyears.io.writers import TableWriter, table_writer, with_columns, write_table
 
 __all__ = [
     "Edges",
     "PairBatch",
     "PairStream",
     "ReadOptions",
+    "Science4Cast",
+    "TableWriter",
     "UnknownNames",
     "as_names",
     "iter_pairs",
     "read_edges",
     "read_graph",
+    "read_science4cast",
     "read_table",
     "table_writer",
     "with_columns",

@@ -16,15 +16,23 @@ class ReadOptions:
     weight: Column | None = None
     group: Column | None = None
     split: str | None = None
-    group_id: Column | None = None
-    max_group: int = 200
+    member: Column | None = None
+    max_group: int = 500
     time_unit: str | None = None
     time_origin: str | None = None
     date_format: str | None = None
     header: bool | None = None
+    sheet: str | None = None
+    encoding: str | None = None
     fold_case: bool = False
     skip_bad_rows: bool = False
     bipartite: bool = False
+
+    def filled(self, **defaults: Any) -> "ReadOptions":
+        """These options, with `defaults` where none was given."""
+        return replace(
+            self, **{name: value for name, value in defaults.items() if getattr(self, name) is None}
+        )
 
 
 def merged(options: ReadOptions | None, fields: dict[str, Any]) -> ReadOptions:

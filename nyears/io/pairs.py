@@ -1,0 +1,117 @@
+"""Tables of pairs, streamed in batches."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nyears.common.errors import NYearsError
+from nyears.common.progress import note
+from nyears.common.threads import ordered_map
+from nyears.graph.names import UNKNOWN, Text
+from nyears.io.account import LeftOut, lines_at, shown
+from nyears.io.arrays import from_numpy
+from nyears.io.columns import choose_pair
+from nyears.io.header import Wanted
+from nyears.io.names import coded_names, is_blank
+from nyears.io.options import ReadOptions
+from nyears.io.sheet import Rows, Sheet, numbered_columns
+from nyears.io.tables import open_sheet
+
+# Science4Cast's pairs, most of which have a newcomer, still know several times this share.
+LEAST_KNOWN = 0.05
+
+
+class PairBatch(NamedTuple):
+    table: pa.Table  # all of the input's columns
+    source: pa.DictionaryArray
+    target: pa.DictionaryArray
+
+
+@dataclass
+class PairStream:
+    """Batches in input order. It can be iterated once."""
+
+    batches: Iterator[PairBatch]
+    total: int | None  # rows, if that is cheap to know
+
+    def __iter__(self) -> Iterator[PairBatch]:
+        return self.batches
+
+
+def iter_pairs(
+    data: Any, options: ReadOptions | None = None, *, batch_rows: int = 1 << 19, known: pa.Array | None = None
+) -> PairStream:
+    """The pairs in a file, data frame, (n, 2) array or list. `known` names tell a header from a first pair."""
+    wanted = Wanted(options or ReadOptions(), pairs=True, known=known)
+    sheet = open_sheet(data, wanted)
+    return PairStream(_batches(sheet, choose_pair(sheet, wanted), wanted.options, batch_rows), sheet.total)
+
+
+def _batches(sheet: Sheet, ends: tuple[int, int], options: ReadOptions, size: int) -> Iterator[PairBatch]:
+    account, header = sheet.account, sheet.header or numbered_columns(sheet.width)
+    if not sheet.header:
+        header[ends[0]], header[ends[1]] = "source", "target"
+
+    def encode(rows: Rows) -> tuple[PairBatch, LeftOut]:
+        table = rows.table.rename_columns(header)
+        source, target = (coded_names(table[end], fold_case=options.fold_case) for end in ends)
+        batch, missing = PairBatch(table, source, target), is_blank(source) | is_blank(target)
+        values = []
+        if missing.any():
+            values = [
+                f"{a},{b}"
+                for a, b in zip(
+                    *(end.filter(from_numpy(missing)).to_pylist() for end in batch[1:]), strict=True
+                )
+            ]
+            batch = PairBatch(*(part.filter(from_numpy(~missing)) for part in batch))
+        return batch, LeftOut(
+            "missing end", lines_at([rows.lines], np.flatnonzero(missing)), values, True, "fill it in"
+        )
+
+    count = 0
+    for batch, missing in ordered_map(encode, sheet.read(range(sheet.width), ends, size)):
+        account.leave_out(missing)
+        account.check(options.skip_bad_rows)
+        count += len(batch.table)
+        if len(batch.table):
+            yield batch
+    account.check(options.skip_bad_rows)
+    if not count:
+        raise account.error("there are no pairs in it")
+    if tally := account.tally():
+        note(f"{account.origin}: {count:,} pairs; rows left out: {tally}")
+    for remark in account.notes:
+        note(f"Note: {account.origin}: {remark}")
+
+
+class UnknownNames:
+    """Counts the ends of pairs that the graph lacks. Threads may share one."""
+
+    def __init__(self) -> None:
+        self.unknown = self.total = 0
+        self._examples: set[str] = set()
+        self._lock = threading.Lock()
+
+    def add(self, names: Text, ids: np.ndarray) -> None:
+        rows = np.flatnonzero(ids == UNKNOWN)
+        examples = names.take(from_numpy(rows[:20])).to_pylist()
+        with self._lock:
+            self.unknown += len(rows)
+            self.total += len(ids)
+            self._examples = set(sorted({*self._examples, *examples})[:3])
+
+    def report(self) -> None:
+        if not self.unknown:
+            return
+        examples = ", ".join(map(shown, sorted(self._examples)))
+        found = f"{self.unknown:,} of the {self.total:,} names in the pairs are not in the graph, such as {examples}"
+        if self.total - self.unknown < LEAST_KNOWN * self.total:
+            raise NYearsError(
+                f"{found}; with hardly any known, check the columns, the letter case and --as-of"
+            )
+        note(f"Note: {found}")
