@@ -58,7 +58,8 @@ def to_numpy(column: Text) -> np.ndarray:
 
 def fill(kind: type, length: int, parts: Iterable[pa.Array]) -> np.ndarray:
     """`parts` end to end, with only one of them in memory at a time."""
-    values, done = np.empty(length, kind), 0
+    values: np.ndarray = np.empty(length, kind)
+    done = 0
     for part in parts:
         values[done : done + len(part)] = to_numpy(part)
         done += len(part)

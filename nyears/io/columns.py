@@ -58,7 +58,7 @@ def choose_roles(sheet: Sheet, options: ReadOptions, need_time: bool) -> Roles:
 
 
 def choose_pair(sheet: Sheet, wanted: Wanted) -> tuple[int, int]:
-    """The two ends in a table of pairs. The options describe the graph's file, so they are only hints here."""
+    """The ends in a table of pairs. The options describe the graph's file, so here they are hints."""
     header, given = sheet.header or [], (wanted.options.source, wanted.options.target)
     named = [found[0] for name in given if isinstance(name, str) and (found := _named(sheet, name))]
     if len(named) == 2:

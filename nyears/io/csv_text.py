@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from nyears.io.arrays import from_numpy, is_text, scalar, text_bytes, texts, to_numpy, whole
 from nyears.io.formulas import FIRST_BYTES, escaped
 
-# Every usual separator, so that no reader splits a name; and a start that would read as a comment or lose its space.
+# Every usual separator, so that no reader splits a name; and a start that reads as a comment or padding.
 _SPECIAL = b'",;|\t\r\n'
 _NEEDS_QUOTES = r'[",;|\t\r\n]|^(#|%|//|```| )'
 _SUSPECT_START = np.isin(np.arange(256), list(FIRST_BYTES + b"#%/`"))

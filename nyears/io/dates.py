@@ -24,7 +24,8 @@ _PARTS = (
 _CLOCK = re.compile(r"(\d+):(\d+)(?::(\d+))?\s*(?:([AP])\.?M\.?)?\s*([A-Z]*)\s*(?:([-+])(\d\d?):?(\d\d)?)?")
 # Hours from UTC. CST and IST each name several zones, so they are left unread.
 _ZONES = dict.fromkeys(("", "Z", "UT", "UTC", "GMT"), 0) | {
-    "CET": 1, "CEST": 2, "JST": 9, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
+    "CET": 1, "CEST": 2, "JST": 9,
+    "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
 }  # fmt: skip
 _THREE_NUMBERS = re.compile(r"(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d\d)\.?")
 _YEAR_FIRST = re.compile(r"(?P<y>\d{4})(?:\.0+|[-/.年 ]+(?P<m>\d\d?)(?:[-/.月 ]+(?P<d>\d\d?)[日.]?)?月?)?")

@@ -31,14 +31,14 @@ def delimited_sheet(first: Block, others: Iterator[Block], account: Account, wan
         raise account.error("the file has no rows")
     widest = max(map(used_width, grid[len(grid) // 2 :]))
     grid = [
-        [] if is_remark(lines[r.index]) and used_width(row) != widest else row
+        [] if is_remark(lines[r.line]) and used_width(row) != widest else row
         for r, row in zip(records, grid, strict=True)
     ]
     start = find_start(grid, wanted)
-    skipped = records[start.first].index if start.first < len(records) else len(lines)
+    skipped = records[start.first].line if start.first < len(records) else len(lines)
     header, header_line = None, None
     if start.header_row is not None:
-        header_line = records[start.header_row].index
+        header_line = records[start.header_row].line
         header = [*grid[start.header_row], *[""] * start.width][: start.width]
     elif skipped and wanted.options.header is None:
         header = _header_in_comment(lines[skipped - 1], dialect, start.width)
@@ -48,7 +48,7 @@ def delimited_sheet(first: Block, others: Iterator[Block], account: Account, wan
 
     sample = [record for record in records[start.first :] if record.cells]
     cells = max((len(record.cells) for record in sample[-1:]), default=0)
-    padded = any(f"{dialect.separator} " in lines[record.index] for record in sample)
+    padded = any(f"{dialect.separator} " in lines[record.line] for record in sample)
     parser = _Parser(dialect, start.width, max(cells, start.width), padded)
     rest = Block(first.data.split(b"\n", skipped)[-1], first.lines[skipped:])
 
@@ -128,11 +128,11 @@ class _Parser:
         for record in self.dialect.records(lines):
             if record.problem is None and len(record.cells) == self.width:
                 kept.append(record)
-            elif entry := self._fault(record, lines[record.index], block.lines[record.index]):
+            elif entry := self._fault(record, lines[record.line], block.lines[record.line]):
                 left_out.append(entry)
             else:
                 kept.append(record)
-        numbers = np.array([record.index for record in kept], np.int64) + block.lines.start
+        numbers = np.array([record.line for record in kept], np.int64) + block.lines.start
         return Rows(grid_table([record.cells for record in kept], self.width), numbers), left_out
 
     def _fault(self, record: Record, line: str, number: int) -> LeftOut | None:

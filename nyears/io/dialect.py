@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from nyears.io.blocks import LONGEST_LINE
 from nyears.io.header import Wanted, used_width
 from nyears.io.sheet import SAMPLE_ROWS
+from nyears.io.words import end_columns
 
 # In order of preference: `Smith, J.;Lee, A.` is split at the semicolon.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -19,7 +20,7 @@ _MARKS = ("#", "%", "//", "```")
 
 
 class Record(NamedTuple):
-    index: int  # of its first line
+    line: int  # where it starts, from 0
     cells: list[str]
     problem: str | None = None  # "comment" or "unclosed quote"
 
@@ -73,15 +74,20 @@ def sniff(lines: list[str], wanted: Wanted) -> Dialect:
     return max(dialects, key=lambda dialect: _fit(dialect, lines, wanted))
 
 
-def _fit(dialect: Dialect, lines: list[str], wanted: Wanted) -> tuple[bool, bool, float]:
-    rows = [
-        record.cells for record in islice(dialect.records(lines), SAMPLE_ROWS) if used_width(record.cells)
-    ]
-    widths = Counter(len(row) for row in rows[len(rows) // 2 :])
-    share = max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
-    if dialect.separator == " ":  # names and titles hold spaces too, so these come last
-        return False, False, 0.5 * share
-    return any(len(row) > 1 and wanted.header_score(row) > 1 for row in rows[:20]), share >= 0.5, share
+def _fit(dialect: Dialect, lines: list[str], wanted: Wanted) -> tuple[float, ...]:
+    records = islice((record for record in dialect.records(lines) if used_width(record.cells)), SAMPLE_ROWS)
+    rows = [record.cells for record in records]
+    later, overall = _regularity(rows[len(rows) // 2 :]), _regularity(rows)
+    if dialect.separator == " ":  # names and titles hold spaces too, so these need more proof
+        return any(map(end_columns, rows[:1])) and overall > 0.9, False, later / 2
+    headed = later > 0 and any(len(row) > 1 and wanted.header_score(row) > 1 for row in rows[:20])
+    return headed, later > 0.5, later, dialect.separator != wanted.options.split, overall
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """The share of the rows that have the commonest width, of two cells or more."""
+    widths = Counter(map(len, rows))
+    return max((count / len(rows) for width, count in widths.items() if width > 1), default=0)
 
 
 def _words(line: str) -> list[str]:

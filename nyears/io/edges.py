@@ -23,7 +23,7 @@ from nyears.io.times import joined_time, parse_times
 
 @dataclass
 class Edges:
-    """Links in the order read, self-loops included. `source` and `target` are positions in the sorted `names`."""
+    """Links in the order read, self-loops included. Their ends are positions in `names`, which is sorted."""
 
     names: pa.Array
     source: np.ndarray
@@ -41,18 +41,19 @@ class Edges:
         return pa.table(columns if self.weight is None else {**columns, "weight": self.weight})
 
 
-def sheet_edges(sheet: Sheet, options: ReadOptions, need_time: bool) -> Edges:
+def sheet_edges(sheet: Sheet, options: ReadOptions, need_time: bool = True, weighted: bool = False) -> Edges:
     options, account = options.filled(**sheet.defaults), sheet.account
     roles = choose_roles(sheet, options, need_time)
-    if need_time:
+    if not weighted:
         unused = "" if roles.weight is None else f", and the column {sheet.label(roles.weight)!r} is not used"
         account.note(f"links are read without direction or weight{unused}")
     timed = need_time or options.time is not None
-    roles = Roles(roles.names, roles.time if timed else [], None if need_time else roles.weight)
+    roles = Roles(roles.names, roles.time if timed else [], roles.weight if weighted else None)
     account.columns = {role: sheet.label(column) for role, column in roles.names.items()}
-    for role, columns in (("time", roles.time), ("weight", [roles.weight])):
-        if columns and columns[0] is not None:
-            account.columns[role] = " + ".join(map(sheet.label, columns))
+    if roles.time:
+        account.columns["time"] = " + ".join(map(sheet.label, roles.time))
+    if roles.weight is not None:
+        account.columns["weight"] = sheet.label(roles.weight)
     try:
         return _Reading(sheet, roles, options).edges()
     except NYearsError as error:
@@ -96,7 +97,8 @@ class _Reading:
     def edges(self) -> Edges:
         edges = self._grouped() if "group" in self.roles.names else self._paired()
         if not len(edges.source):
-            raise self.account.error(f"no link is left; rows left out: {self.account.tally()}")
+            hint = f"; is --split {self.options.split!r} right?" if self.options.split else ""
+            raise self.account.error(f"no link is left; rows left out: {self.account.tally()}{hint}")
         return edges
 
     def _paired(self) -> Edges:

@@ -23,14 +23,14 @@ from nyears.io.words import end_columns
 
 
 def read_graph(data: Any, options: ReadOptions | None = None, **fields: Any) -> TemporalGraph:
-    """The graph in a file, a named dataset, a data frame, an (n, 3) array, a networkx graph or an adjacency dict.
+    """The graph in a file, named dataset, data frame, (n, 3) array, networkx graph or adjacency dict.
 
     `fields` are those of `ReadOptions`: `read_graph("papers.csv", group="keywords", split=";", time="year")`.
     """
     options = merged(options, fields)
     if graph := _ready_graph(data, options):
         return graph
-    edges = load_edges(data, options, need_time=True)
+    edges = load_edges(data, options)
     graph = edges_graph(edges, options.bipartite)
     announce(graph, edges)
     return graph
@@ -41,14 +41,14 @@ def read_edges(
 ) -> Edges:
     """The links in anything that `read_graph` takes, or in a Matrix Market file, with their weights.
 
-    Times are read if they are needed or their column is named; weights only if times are not needed.
+    Times are read only if they are needed or their column is named.
     """
-    edges = load_edges(data, merged(options, fields), need_time)
+    edges = load_edges(data, merged(options, fields), need_time, weighted=True)
     _say(edges, f"{len(edges.names):,} nodes, {len(edges.source):,} links", case_twins(edges.names))
     return edges
 
 
-def load_edges(data: Any, options: ReadOptions, need_time: bool) -> Edges:
+def load_edges(data: Any, options: ReadOptions, need_time: bool = True, weighted: bool = False) -> Edges:
     if graph := _ready_graph(data, options):
         ends = [
             [pa.DictionaryArray.from_arrays(from_numpy(end), graph.names)]
@@ -59,7 +59,7 @@ def load_edges(data: Any, options: ReadOptions, need_time: bool) -> Edges:
     if isinstance(data, str) and not Path(data).is_file() and not benson_files(Path(data)):
         data = find_dataset(data) or data
     sheet = dataset_sheet(data) if isinstance(data, Dataset) else open_sheet(data, Wanted(options))
-    return sheet_edges(sheet, options, need_time)
+    return sheet_edges(sheet, options, need_time, weighted)
 
 
 def edges_graph(edges: Edges, bipartite: bool) -> TemporalGraph:

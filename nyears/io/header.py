@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -22,8 +22,9 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 _DATE = re.compile(
     rf"(?i)\d+[-/.]\d+([-/.]\d+.*)?|\d{{4}}-?[qw]\d+|(\w{{3,9}},? )?(\d\w*[-/. ]+)?{_MONTH}[-/., ]+\d.*"
 )
-# Generic names, which only a header would pair up as `node1, node2`.
-_NODE_WORD = re.compile(r"(node|vertex|[vn]|id|name|concept|author|user|item|term|word|keyword|tag|entity|).")
+_NO_VALUE = re.compile(r"(?i)n[/.]?[ad]\.?|na[nt]|null|none|unknown|[\W\d_]*")
+# Only a header would pair these up, as in `node1, node2`.
+_NODE_WORD = re.compile(r"(node|vertex|[vn]|id|name|concept|author|user|item|term|word|keyword|tag|entity).")
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,9 @@ class Wanted:
         if self.known is None:
             return [False] * len(cells)
         names = as_names(texts(cells), fold_case=self.options.fold_case)
-        return pc.is_in(names, self.known.cast(names.type)).to_pylist()
+        # The few cells are hashed and the graph's many names looked up, not the other way round.
+        known = self.known.cast(names.type)
+        return pc.is_in(names, known.filter(pc.is_in(known, names))).to_pylist()
 
     def header_score(self, row: list[str]) -> int:
         """How many of a row's cells are usual column names, or names given in the options."""
@@ -57,44 +60,55 @@ class Start(NamedTuple):
 
 
 def is_date(cell: str) -> bool:
-    return bool(_DATE.fullmatch(cell)) and not _NUMBER.fullmatch(cell.replace(".", "-", cell.count(".") - 1))
+    return bool(_DATE.fullmatch(cell)) and not re.fullmatch(r"\d+\.\d+", cell)
 
 
 def find_start(grid: Grid, wanted: Wanted) -> Start:
     """`grid` is the first rows of a table, some of them empty but not all, with their cells stripped."""
-    filled = [row for row in grid if any(row)]
-    body = filled[len(filled) // 2 :]
-    width = max(Counter(map(used_width, body)).most_common(), key=lambda item: (item[1], item[0]))[0]
-    typed = [at for at in range(width) if _mostly(_is_value, [row[at] for row in body if len(row) > at])]
-    least = min(sum(map(bool, row)) for row in body if used_width(row) == width)
-
-    def is_full(row: list[str]) -> bool:
-        return sum(map(bool, row)) >= least and not row[0].endswith(":")
-
-    def is_data(row: list[str]) -> bool:
-        return is_full(row) and any(_is_value(row[at]) for at in typed if at < len(row))
-
+    shape, told = _Shape(grid), wanted.options.header
     top = grid[:_TOP_ROWS]
-    header = _named_header(top, wanted, is_data)
-    first = _first(top, is_data if typed else is_full)
-    guessed = False
-    if wanted.options.header is False and not wanted.pairs:
-        header = None
-    elif header is None:
-        above = [at for at in range(first) if any(top[at])]
-        if typed and above and _could_be_header(top[above[-1]], typed, grid[first:]):
-            header = above[-1]
-        elif wanted.options.header and not (wanted.pairs and any(wanted.are_known(top[first][:2]))):
-            header = first
-        elif not typed and wanted.options.header is None and _stands_apart(grid[first:], wanted):
-            header, guessed = first, True
+    filled = [at for at, row in enumerate(grid) if any(row)]
+    first = next(
+        (at for at in filled if (shape.is_data if shape.typed else shape.is_full)(grid[at])), filled[0]
+    )
+    header, guessed = None, False
+    # The options describe the graph's file, so in a file of pairs they only settle a doubt.
+    if told is not False or wanted.pairs:
+        header = _named_header(top, shape, wanted)
+        above = [at for at in filled if at < first][-1:]
+        if header is None and above and shape.typed and _names_the_values(grid, above[0], shape, wanted):
+            header, guessed = above[0], not told and not wanted.header_score(grid[above[0]])
+    if header is None and told and not any(wanted.are_known(grid[first][:2])):
+        header = first
+    if header is None and told is None and not shape.typed and _stands_apart(grid, first, wanted):
+        header, guessed = first, True
     if header is not None:
-        return Start(
-            header + 1, header, max(used_width(top[header]), _unnamed_width(top[header], body)), guessed
-        )
-    while first and sum(map(bool, top[first - 1])) > 1 and not top[first - 1][0].endswith(":"):
+        # A header may end in a separator, above a column that has no name.
+        width = max(used_width(grid[header]), min(len(grid[header]), shape.widest))
+        return Start(header + 1, header, width, guessed)
+    while first and sum(map(bool, grid[first - 1])) > 1 and not grid[first - 1][0].endswith(":"):
         first -= 1  # a faulty first row must be reported, not taken for a title
-    return Start(first, None, width)
+    return Start(first, None, shape.width)
+
+
+class _Shape:
+    """What a table's rows look like, judged by the later ones."""
+
+    def __init__(self, grid: Grid) -> None:
+        filled = [row for row in grid if any(row)]
+        body = filled[len(filled) // 2 :]
+        widths = Counter(map(used_width, body))
+        self.width, self.widest = max(widths, key=lambda width: (widths[width], width)), max(widths)
+        self.least = min(sum(map(bool, row)) for row in body if used_width(row) == self.width)
+        columns = ([row[at] for row in body if len(row) > at and row[at]] for at in range(self.width))
+        self.typed = [at for at, cells in enumerate(columns) if 2 * sum(map(_is_value, cells)) > len(cells)]
+
+    def is_full(self, row: list[str]) -> bool:
+        return sum(map(bool, row)) >= self.least and not row[0].endswith(":")
+
+    def is_data(self, row: list[str]) -> bool:
+        """It has a number or a date where the rows below do."""
+        return self.is_full(row) and any(_is_value(row[at]) for at in self.typed if at < len(row))
 
 
 def used_width(row: list[str]) -> int:
@@ -104,61 +118,57 @@ def used_width(row: list[str]) -> int:
     return width
 
 
-def _named_header(top: Grid, wanted: Wanted, is_data: Callable[[list[str]], bool]) -> int | None:
+def _named_header(top: Grid, shape: _Shape, wanted: Wanted) -> int | None:
     """The row with the most usual column names, unless data stands above it."""
-    best, best_score, data_above, rows_above = None, 0, False, 0
+    best, best_score = None, 1
+    above = 0  # rows that could be data. One may be a header's upper row; export details end in a gap.
     for at, row in enumerate(top):
         if not any(row):
-            # Export details can look like data, but they are few and stand apart from the table.
-            data_above, rows_above = False, 0
+            above = 0
             continue
-        if is_data(row):
-            data_above = True
-        elif not data_above and rows_above < 2:
-            score = wanted.header_score(row) + 2 * bool(end_columns(row))
-            follows_gap = best is None and at and rows_above == 0
-            if score >= 2 and score > best_score and (follows_gap or at < 20):
-                best, best_score = at, score
-        if best != at and sum(map(bool, row)) > 1:
-            data_above = data_above or (wanted.pairs and all(wanted.are_known(row[:2])))
-            rows_above += not row[0].endswith(":") and used_width(row) >= used_width(top[-1])
-        if best is not None and data_above:
+        ends = [row[column] for pair in end_columns(row) for column in pair]
+        plain = bool(ends) and min(map(len, ends)) > 1  # source and target, rather than u and v
+        is_data = shape.is_data(row) or (not plain and _is_known_pair(row, wanted))
+        score = wanted.header_score(row) + 2 * bool(ends)
+        if not is_data and above < 2 and score > best_score and (plain or score > 2 or not _recurs(top, at)):
+            best, best_score, above = at, score, 0
+        elif is_data and (best is not None or not shape.is_data(row)):
             break
-    if best is None or wanted.known is None or end_columns(top[best]):
-        return best
-    return None if all(wanted.are_known(top[best][:2])) else best
+        else:
+            above += 2 if is_data else shape.is_full(row)
+    return best
 
 
-def _could_be_header(row: list[str], typed: list[int], below: Grid) -> bool:
-    """It names the columns of numbers and dates, and none of its cells comes again."""
-    if sum(map(bool, row)) < 2 or not all(at < len(row) and row[at] for at in typed if at):
+def _names_the_values(grid: Grid, at: int, shape: _Shape, wanted: Wanted) -> bool:
+    """Whether a row has words above the columns of numbers and dates, and is not just a faulty row of data."""
+    row = grid[at]
+    words = [row[column] if column < len(row) else "" for column in shape.typed if column or row[0]]
+    if sum(map(bool, row)) < 2 or any(map(_NO_VALUE.fullmatch, words)) or any(map(is_date, row)):
         return False
-    return not set(filter(None, row)) & {cell for other in below for cell in other}
+    return any(map(is_known, words)) or not (_recurs(grid, at) or _is_known_pair(row, wanted))
 
 
-def _stands_apart(grid: Grid, wanted: Wanted) -> bool:
-    """In a table of nothing but text: the first row is all strangers, and the rows below are not."""
-    first, *others = (row for row in grid if any(row))
-    known = wanted.are_known([*first, *(cell for row in others for cell in row[:2])])
-    if wanted.known is None:
-        return wanted.header_score(first) > 0 and _could_be_header(first, [], others)
-    below = known[len(first) :]
-    return not any(known[: len(first)]) and bool(below) and (all(below) or wanted.header_score(first) > 0)
+def _stands_apart(grid: Grid, first: int, wanted: Wanted) -> bool:
+    """In a table of nothing but text: whether the first row is all strangers, and the rows below are not."""
+    others = [row for row in grid[first + 1 :] if any(row)]
+    if not others or _recurs(grid, first) or any(wanted.are_known(grid[first])):
+        return False
+    known = iter(wanted.are_known([cell for row in others for cell in row]))
+    return wanted.header_score(grid[first]) > 0 or all(sum(islice(known, len(row))) >= 2 for row in others)
 
 
-def _unnamed_width(header: list[str], body: Grid) -> int:
-    """A header may end in a separator above a column that has no name."""
-    return min(len(header), max(map(used_width, body)))
+def _is_known_pair(row: list[str], wanted: Wanted) -> bool:
+    return wanted.known is not None and sum(wanted.are_known(row[:2])) == 2
 
 
-def _first(grid: Grid, test: Callable[[list[str]], bool]) -> int:
-    rows = [at for at, row in enumerate(grid) if any(row)]
-    return next((at for at in rows if test(grid[at])), rows[0] if rows else 0)
+def _recurs(grid: Grid, at: int) -> bool:
+    """Whether one of a row's cells comes again further down, as itself or as `node7` follows `node1`."""
+
+    def stems(rows: Grid) -> set[str]:
+        return {re.sub(r"(\d+|[_ -][A-Za-z])$", "#", cell) for row in rows for cell in row if cell}
+
+    return bool(stems([grid[at]]) & stems(grid[at + 1 :]))
 
 
 def _is_value(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell) or _DATE.fullmatch(cell))
-
-
-def _mostly(test: Callable[[str], bool], cells: list[str]) -> bool:
-    return 2 * sum(map(test, cells)) > len(cells)

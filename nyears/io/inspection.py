@@ -19,7 +19,7 @@ LISTED_ROWS = 10
 
 def inspect_graph(data: Any, options: ReadOptions, as_of: DateLike | None = None) -> dict[str, Any]:
     """The facts that `nyears inspect --json` prints."""
-    edges = load_edges(data, options, need_time=True)
+    edges = load_edges(data, options)
     whole, account = edges_graph(edges, options.bipartite), edges.account
     graph = whole.as_of(as_of)
     horizon = longest_horizon(graph)
@@ -64,7 +64,7 @@ def describe(facts: dict[str, Any], every_row: bool = False) -> Iterator[str]:
     yield from (f"{label:<17}{text}" for label, text in rows.items() if text)
     yield f"\n{'Period':<14}{'Events':>12}{'New pairs':>12}{'New nodes':>12}"
     for period in facts["growth"]:
-        yield f"{period['period']:<14}{period['events']:>12,}{period['new_pairs']:>12,}{period['new_nodes']:>12,}"
+        yield "{period:<14}{events:>12,}{new_pairs:>12,}{new_nodes:>12,}".format(**period)
     yield f"\nRows left out: {len(facts['left_out']):,}"
     for reason, count in facts["left_out_counts"].items():
         yield f"  {reason}: {count:,}"

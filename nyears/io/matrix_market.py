@@ -30,7 +30,7 @@ def matrix_market_sheet(blocks: Iterable[Block], account: Account) -> Sheet:
         raise account.error(f"an entry cannot be read ({str(error).split(';')[0]})") from None
     if len(entries) != entry_count or entries.shape[1] not in (2, 3):
         raise account.error(
-            f"it announces {entry_count:,} entries of 2 or 3 numbers, but has {len(entries):,} of {entries.shape[1]}"
+            f"it announces {entry_count:,} entries, but has {len(entries):,} of {entries.shape[1]} numbers"
         )
     ends = entries[:, :2]
     if (wrong := ~((ends >= 1) & (ends <= node_count) & (ends == np.floor(ends))).all(axis=1)).any():

@@ -33,7 +33,7 @@ def folded(names: pa.Array) -> pa.Array:
 
 
 def coded_names(column: Text, *, fold_case: bool = False) -> pa.DictionaryArray:
-    """`as_names`, dictionary-encoded: only distinct values are normalised. The dictionary may hold repeats."""
+    """`as_names` of the distinct values only, dictionary-encoded. The dictionary may hold repeats."""
     if pa.types.is_nested(column.type):
         raise NYearsError("a column of lists cannot be one end of a link; name it with --group")
     coded = whole(column if pa.types.is_dictionary(column.type) else column.dictionary_encode())

@@ -1,6 +1,7 @@
 """Numbers in cells, and numbers as times."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -126,8 +127,8 @@ def _digits(fields: int) -> Callable[[np.ndarray], np.ndarray]:
             & (numbers == np.floor(numbers))
         )
         digits = np.where(valid, numbers, 0).astype(np.int64)
-        given = [digits // 100 ** (fields - 1 - field) % 100 for field in range(fields)]
-        month, day, hour, minute, second = [*given, *(1, 1, 0, 0, 0)[fields:]]
+        given: list[Any] = [digits // 100 ** (fields - 1 - field) % 100 for field in range(fields)]
+        month, day, hour, minute, second = given + [1, 1, 0, 0, 0][fields:]
         starts = (np.datetime64("0000-01") + np.arange(2110 * 12)).astype("datetime64[s]").astype(np.int64)
         months = digits // scale * 12 + np.maximum(month, 1) - 1
         seconds = starts[months] + (day - 1) * DAY + 3600 * hour + 60 * minute + second

@@ -45,7 +45,7 @@ class PairStream:
 def iter_pairs(
     data: Any, options: ReadOptions | None = None, *, batch_rows: int = 1 << 19, known: pa.Array | None = None
 ) -> PairStream:
-    """The pairs in a file, data frame, (n, 2) array or list. `known` names tell a header from a first pair."""
+    """The pairs in a file, frame, (n, 2) array or list. `known` names tell a header from a first pair."""
     wanted = Wanted(options or ReadOptions(), pairs=True, known=known)
     sheet = open_sheet(data, wanted)
     return PairStream(_batches(sheet, choose_pair(sheet, wanted), wanted.options, batch_rows), sheet.total)
@@ -109,7 +109,8 @@ class UnknownNames:
         if not self.unknown:
             return
         examples = ", ".join(map(shown, sorted(self._examples)))
-        found = f"{self.unknown:,} of the {self.total:,} names in the pairs are not in the graph, such as {examples}"
+        count = f"{self.unknown:,} of the {self.total:,} names in the pairs"
+        found = f"{count} are not in the graph, such as {examples}"
         if self.total - self.unknown < LEAST_KNOWN * self.total:
             raise NYearsError(
                 f"{found}; with hardly any known, check the columns, the letter case and --as-of"

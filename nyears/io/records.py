@@ -24,7 +24,7 @@ def workbook_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             cells = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 for name in book.sheet_names
             }
     except CalamineError as error:

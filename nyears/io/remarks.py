@@ -38,9 +38,7 @@ def _two_sides(graph: TemporalGraph, edges: Edges) -> list[str]:
     is_source[graph.source] = True
     if is_source[graph.target].any():
         return []
-    return [
-        "no name is in both columns; if they hold two kinds of node, such as users and items, pass --bipartite"
-    ]
+    return ["no name is in both columns; if they hold two kinds of node, pass --bipartite"]
 
 
 def _unfinished(graph: TemporalGraph) -> list[str]:
@@ -53,6 +51,6 @@ def _unfinished(graph: TemporalGraph) -> list[str]:
     if last >= 0.6 * min(earlier) or min(earlier) < 20:
         return []
     return [
-        f"the last {period} has {last:,} events, against at least {min(earlier):,} in each of the {len(earlier)} "
-        f"before it; if it is unfinished, pass --as-of {format_date(starts[-1] - 1)}"
+        f"the last {period} has {last:,} events, and the {len(earlier)} before it {min(earlier):,} or more "
+        f"each; if it is unfinished, pass --as-of {format_date(starts[-1] - 1)}"
     ]

@@ -64,7 +64,7 @@ def parse_times(column: pa.ChunkedArray, options: ReadOptions) -> Times:
 
 
 def _cast_if_regular(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Plain numbers and ISO dates, which Arrow reads at full speed. A failed cast is slow, so a sample goes first."""
+    """Arrow reads plain numbers and ISO dates at full speed. It fails slowly, so a sample goes first."""
     sample = column.slice(0, 100)
     if _like_months(sample):
         return column

@@ -1,0 +1,49 @@
+import json
+
+import pytest
+
+TEXT = "Links\n\nfrom,to,year\na,b,2015\nb,a,2016\nc,c,2016\nb,c,2020\nd,d,2020\nc,,2020\n"
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "a.csv").write_text(TEXT)
+    return tmp_path / "a.csv"
+
+
+def test_json(run, path):
+    facts = json.loads(run("inspect", path, "--json", "--skip-bad-rows").stdout)
+    assert [facts[key] for key in ("nodes", "events", "pairs", "self_loops")] == [3, 3, 2, 2]
+    assert (facts["first"], facts["last"], facts["time_unit"]) == ("2015-01-01", "2020-01-01", "years")
+    assert facts["columns"] == {"source": "from", "target": "to", "time": "year"}
+    assert [(row["number"], row["reason"]) for row in facts["left_out"]] == [
+        (1, "title"),
+        (2, "empty"),
+        (6, "self-loop"),
+        (8, "self-loop"),
+        (9, "missing target"),
+    ]
+    growth = [tuple(period.values()) for period in facts["growth"] if period["events"]]
+    assert growth == [("2015", 1, 1, 2), ("2016", 1, 0, 0), ("2020", 1, 1, 1)]
+    assert facts["longest_horizon"].endswith("y")
+
+
+def test_as_of(run, path):
+    facts = json.loads(run("inspect", path, "--json", "--skip-bad-rows", "--as-of", "2016").stdout)
+    assert [facts[key] for key in ("nodes", "events", "self_loops", "last")] == [2, 2, 1, "2016-01-01"]
+
+
+def test_text(run, path):
+    text = run("inspect", path, "--skip-bad-rows").stdout
+    assert "source: from, target: to, time: year" in text and "line 9" in text and "Longest horizon" in text
+
+
+def test_bad_input_is_one_line(run, path):
+    for arguments, cause in (
+        ([path], "line 9"),
+        ([path, "--time", "when"], "'when'"),
+        (["none.csv"], "no such"),
+    ):
+        result = run("inspect", *arguments)
+        assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
+        assert cause in result.stderr
