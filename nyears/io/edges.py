@@ -14,7 +14,7 @@ from nyears.io.account import Account, LeftOut, Lines, lines_at
 from nyears.io.arrays import from_numpy
 from nyears.io.columns import Roles, choose_roles
 from nyears.io.groups import Members, all_pairs, distinct_members, split_cells
-from nyears.io.names import as_names, coded_names, number_names, without_unused
+from nyears.io.names import as_names, coded_names, compact_names, number_names, without_unused
 from nyears.io.numbers import parse_numbers
 from nyears.io.options import ReadOptions
 from nyears.io.sheet import Rows, Sheet
@@ -87,7 +87,7 @@ class _Reading:
             if list(self.roles.names) == ["group"]:
                 column, encoded["size"] = split_cells(column, self.options.split)
                 role = "member"
-            encoded[role] = coded_names(column, fold_case=self.options.fold_case and role != "group")
+            encoded[role] = compact_names(column, self.options.fold_case and role != "group")
         if self.roles.time:
             encoded["time"] = joined_time([next(columns) for _ in self.roles.time])
         if self.roles.weight is not None:

@@ -17,7 +17,7 @@ from nyears.io.edges import Edges, sheet_edges
 from nyears.io.header import Wanted
 from nyears.io.names import number_names, without_unused
 from nyears.io.options import ReadOptions, merged
-from nyears.io.remarks import case_twins, graph_remarks
+from nyears.io.remarks import graph_remarks, name_remarks
 from nyears.io.tables import open_sheet
 from nyears.io.words import end_columns
 
@@ -44,7 +44,7 @@ def read_edges(
     Times are read only if they are needed or their column is named.
     """
     edges = load_edges(data, merged(options, fields), need_time, weighted=True)
-    _say(edges, f"{len(edges.names):,} nodes, {len(edges.source):,} links", case_twins(edges.names))
+    _say(edges, f"{len(edges.names):,} nodes, {len(edges.source):,} links", name_remarks(edges.names))
     return edges
 
 

@@ -140,7 +140,7 @@ def _named_header(top: Grid, shape: _Shape, wanted: Wanted) -> int | None:
 
 
 def _names_the_values(grid: Grid, at: int, shape: _Shape, wanted: Wanted) -> bool:
-    """Whether a row has words above the columns of numbers and dates, and is not just a faulty row of data."""
+    """Whether a row has words above the numbers and dates, and is not just a faulty row of data."""
     row = grid[at]
     words = [row[column] if column < len(row) else "" for column in shape.typed if column or row[0]]
     if sum(map(bool, row)) < 2 or any(map(_NO_VALUE.fullmatch, words)) or any(map(is_date, row)):

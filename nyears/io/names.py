@@ -43,6 +43,23 @@ def coded_names(column: Text, *, fold_case: bool = False) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes, names, safe=False)
 
 
+def compact_names(column: Text, fold_case: bool) -> pa.Array:
+    """Part of a column, for `number_names`: `coded_names`, or integers if the names are their plain digits.
+
+    Integers hash far faster than text, and take little enough room to wait and be hashed all at once.
+    """
+    if not len(column):
+        return coded_names(column)
+    plain = pa.types.is_signed_integer(column.type)
+    if pa.types.is_large_string(column.type) and all(pc.ascii_is_decimal(column[:9]).to_pylist()):
+        length = to_numpy(pc.binary_length(column))
+        padded = to_numpy(pc.starts_with(column, "0")) * (length > 1)
+        plain = pc.all(pc.ascii_is_decimal(column)).as_py() and length.max() < 19 and not padded.any()
+    if plain and not column.null_count:
+        return whole(column.cast(pa.int64()))
+    return coded_names(column, fold_case=fold_case)
+
+
 def is_blank(column: Text) -> np.ndarray:
     """Which cells hold nothing, or only spaces."""
     column = whole(column)
@@ -56,8 +73,9 @@ def is_blank(column: Text) -> np.ndarray:
     return to_numpy(column.is_null(nan_is_null=True))
 
 
-def number_names(*columns: Sequence[pa.DictionaryArray]) -> tuple[pa.Array, list[np.ndarray]]:
+def number_names(*compacted: Sequence[pa.Array]) -> tuple[pa.Array, list[np.ndarray]]:
     """The sorted, distinct names in the dictionaries of some columns' parts, and each column as positions."""
+    columns = list(ordered_map(_all_coded, compacted))
     dictionaries = [part.dictionary for parts in columns for part in parts]
     merged = whole(pa.chunked_array(dictionaries, pa.large_string()).dictionary_encode())
     order = pc.sort_indices(merged.dictionary)
@@ -82,6 +100,14 @@ def without_unused(names: pa.Array, *columns: np.ndarray) -> tuple[pa.Array, lis
         return names, list(columns)
     number = np.cumsum(used, dtype=np.int32) - 1
     return names.filter(from_numpy(used)), [number[column] for column in columns]
+
+
+def _all_coded(parts: Sequence[pa.Array]) -> list[pa.DictionaryArray]:
+    if parts and all(part.type == pa.int64() for part in parts):
+        chunks = pa.chunked_array(parts).dictionary_encode().chunks
+        codes = pa.concat_arrays([chunk.indices for chunk in chunks])
+        return [pa.DictionaryArray.from_arrays(codes, as_names(chunks[-1].dictionary), safe=False)]
+    return [coded_names(part) if part.type == pa.int64() else part for part in parts]
 
 
 def _as_text(column: pa.Array) -> pa.Array:

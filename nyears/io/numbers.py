@@ -11,7 +11,7 @@ from nyears.common.errors import NYearsError
 from nyears.graph.names import Text
 from nyears.graph.time import DAY, UNITS
 from nyears.io.account import shown
-from nyears.io.arrays import is_text, texts, to_numpy
+from nyears.io.arrays import fill, is_text, texts, to_numpy
 from nyears.io.dates import parse_dates
 from nyears.io.names import as_names
 
@@ -37,6 +37,7 @@ _SPELLED = dict(
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _THOUSANDS = r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$"
 _DECIMAL_COMMA = r"^[-+]?\d+,\d+$"
+_SLICE = 1 << 16  # keeps the temporary arrays in the cache
 UNIT_ADVICE = (
     "say what the numbers count with --time-unit (s, ms, d, y, ...) and from when with --time-origin"
 )
@@ -46,7 +47,8 @@ def parse_numbers(column: Text) -> np.ndarray:
     """Floats, NaN where a cell holds no number. `1,234` is read only where other cells show what it means."""
     if not (is_text(column.type) or pa.types.is_dictionary(column.type) or pa.types.is_null(column.type)):
         try:
-            return to_numpy(column.cast(pa.float64(), safe=False))
+            parts = getattr(column, "chunks", [column])
+            return fill(np.float64, len(column), (part.cast(pa.float64(), safe=False) for part in parts))
         except pa.ArrowException:
             return np.full(len(column), np.nan)
     text = as_names(column)
@@ -91,7 +93,9 @@ def evident_times(numbers: np.ndarray) -> tuple[np.ndarray, str]:
     sample = sample[~np.isnan(sample)]
     for name, convert in _READINGS.items():
         if 2 * np.count_nonzero(~np.isnan(convert(sample))) > len(sample):
-            seconds = convert(numbers)
+            seconds = np.empty(len(numbers))
+            for start in range(0, len(numbers), _SLICE):
+                seconds[start : start + _SLICE] = convert(numbers[start : start + _SLICE])
             # Many different misfits are no typos: the numbers are a count that passes through this range.
             misfits = numbers[np.isnan(seconds) & ~np.isnan(numbers)]
             if len(np.unique(misfits)) <= max(2, len(numbers) // 1000):

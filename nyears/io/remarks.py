@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date, period_start
@@ -12,15 +13,35 @@ from nyears.io.names import folded
 
 # How many earlier periods the last one is compared with. Months have seasons, so a whole year of them.
 _EARLIER = {"year": 3, "month": 12}
+# What pandas and spreadsheets make of whole numbers.
+_SPOILED = r"(?i)^(\d+\.0+|[\d.]+e\+\d+|\d{1,3}([, ]\d{3})+|n/?a|nan|null|none)$"
 
 
 def graph_remarks(graph: TemporalGraph, edges: Edges) -> list[str]:
-    return [*case_twins(edges.names), *_two_sides(graph, edges), *_unfinished(graph)]
+    return [*name_remarks(edges.names), *_two_sides(graph, edges), *_unfinished(graph)]
 
 
-def case_twins(names: pa.Array) -> list[str]:
-    coded = folded(names).dictionary_encode()
-    if len(coded.dictionary) == len(names):
+def name_remarks(names: pa.Array) -> list[str]:
+    return [*_case_twins(names), *_spoiled_numbers(names)]
+
+
+def _spoiled_numbers(names: pa.Array) -> list[str]:
+    numbered = pc.ascii_is_decimal(names)
+    if 4 * numbered.true_count < len(names):
+        return []
+    others = names.filter(pc.invert(numbered))
+    spoiled = others.filter(pc.match_substring_regex(others, _SPOILED))
+    if not len(spoiled):
+        return []
+    return [
+        f"among numbered nodes, {len(spoiled):,} such as {shown(spoiled[0].as_py())} look like altered or "
+        "missing numbers; names are text, so each is a node of its own"
+    ]
+
+
+def _case_twins(names: pa.Array) -> list[str]:
+    lower = folded(names)
+    if lower.equals(names) or len((coded := lower.dictionary_encode()).dictionary) == len(names):
         return []
     codes = to_numpy(coded.indices)
     twins = np.bincount(codes)[codes] > 1

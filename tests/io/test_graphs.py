@@ -30,6 +30,12 @@ def test_integers_and_their_digits_are_one_name(file, events, tmp_path):
     assert events(tmp_path / "a.parquet") == events(text) == EVENTS
 
 
+@pytest.mark.parametrize("odd", ["007", "x", "-1", "9" * 19, " 3"])
+def test_one_odd_name_among_numbers(odd, file):
+    graph = read_graph(file("".join(f"{node},7,2020\n" for node in [*range(20), odd])))
+    assert graph.names.to_pylist() == sorted({*map(str, range(20)), odd.strip()})
+
+
 def test_floats_are_names_only_while_they_are_exact():
     assert as_names(pa.array([7.0, 0.5, None, float("nan"), 1e15])).to_pylist() == [
         "7",
@@ -120,6 +126,11 @@ def test_letter_case_is_pointed_out_or_folded(notes):
     assert read_graph(rows).node_count == 5
     assert any("4 names differ" in note and "--fold-case" in note for note in notes)
     assert read_graph(rows, fold_case=True).names.to_pylist() == ["bert", "strasse", "x"]
+
+
+def test_altered_numbers_are_pointed_out(file, notes):
+    assert read_graph(file("1,2.0,2020\n2,3.0,2021\n")).node_count == 4
+    assert any("2 such as '2.0'" in note for note in notes)
 
 
 def test_two_kinds_of_node(notes):
