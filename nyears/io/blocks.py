@@ -35,7 +35,9 @@ def open_bytes(path: Path, account: Account) -> Iterator[Any]:
         module = next((module for magic, module in _DECOMPRESSORS.items() if start.startswith(magic)), None)
         try:
             yield module.open(file) if module else file
-        except (EOFError, gzip.BadGzipFile, zlib.error, lzma.LZMAError) as error:
+        except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
+            if not module:
+                raise
             raise account.error(f"the compressed file is damaged or cut short ({error})") from None
 
 

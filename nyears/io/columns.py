@@ -1,5 +1,6 @@
 """Which column holds what. Where a table could be read in two ways, the user is asked."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -102,8 +103,10 @@ def _called(sheet: Sheet, keys: list[str], taken: list[int]) -> list[int]:
     return [at for at, name in enumerate(sheet.header or []) if words.key(name) in keys and at not in taken]
 
 
-def _given_time(sheet: Sheet, time: Column) -> list[int]:
-    parts = time.split(",") if isinstance(time, str) and not _named(sheet, time) else [time]
+def _given_time(sheet: Sheet, time: Column | Sequence[Column]) -> list[int]:
+    if isinstance(time, str) and not _named(sheet, time):
+        time = time.split(",")
+    parts = time if isinstance(time, Sequence) and not isinstance(time, str) else [time]
     return [find_column(sheet, part, "time") for part in parts]
 
 
@@ -127,6 +130,8 @@ def _find_time(sheet: Sheet, taken: list[int], needed: bool) -> list[int]:
         ):
             ends = [at for pair in words.end_columns(sheet.header or []) for at in pair]
             found = [at for at in free if at not in ends][-1:]
+        elif needed and not found and not sheet.header and sheet.width == 2 and len(taken) == 1:
+            found = free  # beside a column of groups
         elif not sheet.header and len(found) > 1:
             found = found[-1:]
     if needed and len(found) > 1:

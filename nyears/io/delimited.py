@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 
 import numpy as np
 import pyarrow as pa
@@ -10,11 +10,11 @@ from pyarrow import csv
 
 from nyears.common.threads import ordered_map
 from nyears.io.account import Account, LeftOut
-from nyears.io.arrays import whole
+from nyears.io.arrays import texts, whole
 from nyears.io.blocks import Block
-from nyears.io.dialect import SEPARATORS, Dialect, Record, is_remark, sniff
+from nyears.io.dialect import SEPARATORS, Dialect, Record, has_comment, is_remark, sniff
 from nyears.io.formulas import unescaped
-from nyears.io.header import Wanted, find_start, used_width
+from nyears.io.header import Grid, Wanted, find_start, used_width
 from nyears.io.sheet import SAMPLE_ROWS, Rows, Sheet, grid_table, numbered_columns, without_empty
 from nyears.io.words import end_columns
 
@@ -25,31 +25,27 @@ def delimited_sheet(first: Block, others: Iterator[Block], account: Account, wan
     lines = first.data.decode().split("\n")[:-1]
     dialect = sniff(lines, wanted)
     account.format, account.place = f"text separated by {SEPARATORS.get(dialect.separator, 'a sign')}", "line"
-    records = list(islice((r for r in dialect.records(lines) if r.problem != "comment"), SAMPLE_ROWS))
-    grid = [[cell.strip() for cell in record.cells] for record in records]
+    records, grid = _first_rows(lines, dialect)
     if not any(map(any, grid)):
         raise account.error("the file has no rows")
-    widest = max(map(used_width, grid[len(grid) // 2 :]))
-    grid = [
-        [] if is_remark(lines[r.line]) and used_width(row) != widest else row
-        for r, row in zip(records, grid, strict=True)
-    ]
     start = find_start(grid, wanted)
-    skipped = records[start.first].line if start.first < len(records) else len(lines)
-    header, header_line = None, None
-    if start.header_row is not None:
-        header_line = records[start.header_row].line
-        header = [*grid[start.header_row], *[""] * start.width][: start.width]
-    elif skipped and wanted.options.header is None:
-        header = _header_in_comment(lines[skipped - 1], dialect, start.width)
     if start.guessed:
         account.note(GUESSED_HEADER)
-    account.leave_out(*above_table({at + 1: lines[at] for at in range(skipped) if at != header_line}))
+    if start.header_row is None:
+        skipped = min(record.line for record in records if record.problem or record is records[start.first])
+        in_comment = skipped and wanted.options.header is None
+        header = _header_in_comment(lines[skipped - 1], dialect, start.width) if in_comment else None
+        titles = range(skipped)
+    else:
+        skipped = records[start.first].line if start.first < len(records) else len(lines)
+        header = unescaped(texts([*grid[start.header_row], *[""] * start.width][: start.width])).to_pylist()
+        titles = range(records[start.header_row].line)
+    account.leave_out(*above_table({at + 1: lines[at] for at in titles}))
 
     sample = [record for record in records[start.first :] if record.cells]
-    cells = max((len(record.cells) for record in sample[-1:]), default=0)
+    cells = max([start.width, *(len(record.cells) for record in sample[-1:])])
     padded = any(f"{dialect.separator} " in lines[record.line] for record in sample)
-    parser = _Parser(dialect, start.width, max(cells, start.width), padded)
+    parser = _Parser(dialect, start.width, cells, padded)
     rest = Block(first.data.split(b"\n", skipped)[-1], first.lines[skipped:])
 
     def read(columns: list[int], names: list[int], size: int) -> Iterator[Rows]:
@@ -57,11 +53,18 @@ def delimited_sheet(first: Block, others: Iterator[Block], account: Account, wan
             account.leave_out(*left_out)
             yield Rows(rows.table.select(columns), rows.lines)
 
-    if header:
-        header = unescaped(grid_table([[name] for name in header], 1).column(0).chunk(0)).to_pylist()
-    return Sheet(
-        account, header, grid_table([row for row in grid[start.first :] if any(row)], start.width), read
-    )
+    return Sheet(account, header, grid_table(list(filter(any, grid[start.first :])), start.width), read)
+
+
+def _first_rows(lines: list[str], dialect: Dialect) -> tuple[list[Record], Grid]:
+    """The first records that are not comments, and their stripped cells."""
+    uncommented = (record for record in dialect.records(lines) if record.problem != "comment")
+    records = list(islice(dropwhile(lambda record: not lines[record.line].strip(), uncommented), SAMPLE_ROWS))
+    widest = max((used_width(record.cells) for record in records[len(records) // 2 :]), default=0)
+    return records, [
+        [] if is_remark(lines[line]) and used_width(cells) != widest else [cell.strip() for cell in cells]
+        for line, cells, _ in records
+    ]
 
 
 def above_table(lines: dict[int, str]) -> Iterator[LeftOut]:
@@ -95,8 +98,7 @@ class _Parser:
     def _regular(self, block: Block) -> pa.Table | None:
         """The block's table if each line is one row of the usual width, which gives each row's line."""
         data, separator = block.data, self.dialect.separator
-        marks = [mark for mark in (b"#", b"%", b"`", b"//") if mark[:1] in data]
-        if any(data.startswith(mark) or b"\n" + mark in data for mark in marks):
+        if has_comment(data):
             return None
         if separator == " " and (b"\t" in data or b"  " in data or b"\n " in data or data.startswith(b" ")):
             return None

@@ -16,6 +16,7 @@ from nyears.io.words import end_columns
 # In order of preference: `Smith, J.;Lee, A.` is split at the semicolon.
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 _COMMENT = re.compile(r"(#+|%+|//)(\s|$)|```|%%")
+_COMMENT_LINE = re.compile(f"\n(?:{_COMMENT.pattern})".encode())
 _MARKS = ("#", "%", "//", "```")
 
 
@@ -59,6 +60,10 @@ class Dialect:
         return csv.reader(ended, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
 
+def has_comment(data: bytes) -> bool:
+    return any(mark[0].encode() in data for mark in _MARKS) and bool(_COMMENT_LINE.search(b"\n" + data))
+
+
 def is_remark(line: str) -> bool:
     """Whether a line that does not fit the table is a comment. One that fits may start with `#hashtag`."""
     return line.lstrip().startswith(_MARKS)
@@ -79,7 +84,9 @@ def _fit(dialect: Dialect, lines: list[str], wanted: Wanted) -> tuple[float, ...
     rows = [record.cells for record in records]
     later, overall = _regularity(rows[len(rows) // 2 :]), _regularity(rows)
     if dialect.separator == " ":  # names and titles hold spaces too, so these need more proof
-        return any(map(end_columns, rows[:1])) and overall > 0.9, False, later / 2
+        numbers = overall == 1 and all(cell.isdigit() for row in rows for cell in row)
+        mixed = numbers and any(" " in line.strip() for line in lines[-len(rows) :])  # with tabs
+        return mixed or (any(map(end_columns, rows[:1])) and overall > 0.9), False, later / 2
     headed = later > 0 and any(len(row) > 1 and wanted.header_score(row) > 1 for row in rows[:20])
     return headed, later > 0.5, later, dialect.separator != wanted.options.split, overall
 

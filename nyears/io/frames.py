@@ -1,6 +1,7 @@
 """Python objects as tables: frames, arrays, lists of rows and networkx graphs."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,11 @@ def object_sheet(data: Any, account: Account) -> Sheet:
         if any(name is not None and name not in data.columns for name in data.index.names):
             data = data.reset_index()
         return table_sheet(frame_table(data), account, headed=headed)
-    if isinstance(data, Mapping) or hasattr(data, "__arrow_c_stream__"):
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        data = {name: [row.get(name) for row in data] for name in dict.fromkeys(chain.from_iterable(data))}
+    if isinstance(data, Mapping) and len({len(column) for column in data.values()}) > 1:
+        raise account.error("its columns differ in length")
+    if isinstance(data, Mapping) or (hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype")):
         return table_sheet(frame_table(data), account)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return table_sheet(frame_table({name: data[name] for name in data.dtype.names}), account)

@@ -104,8 +104,13 @@ def _ready_graph(data: Any, options: ReadOptions) -> TemporalGraph | None:
         return data
     if not isinstance(data, Mapping) or options.source or options.group:
         return None
-    if len(data) < 20 and end_columns([str(name) for name in data]):  # a dict of columns
-        return None
+    if len(data) < 20 and end_columns(list(map(str, data))) and not any(map(_is_contacts, data.values())):
+        return None  # a dict of columns
     from nyears.graph.adjacency import from_adjacency
 
     return from_adjacency(data)
+
+
+def _is_contacts(value: Any) -> bool:
+    """An adjacency dict's neighbours and their times, since its nodes may be called `u` and `v` too."""
+    return len(value) == 2 and all(np.ndim(part) == 1 for part in value)

@@ -86,8 +86,8 @@ def find_start(grid: Grid, wanted: Wanted) -> Start:
         # A header may end in a separator, above a column that has no name.
         width = max(used_width(grid[header]), min(len(grid[header]), shape.widest))
         return Start(header + 1, header, width, guessed)
-    while first and sum(map(bool, grid[first - 1])) > 1 and not grid[first - 1][0].endswith(":"):
-        first -= 1  # a faulty first row must be reported, not taken for a title
+    while first and not _is_title(grid, first - 1):
+        first -= 1  # a faulty first row must be reported, not passed over
     return Start(first, None, shape.width)
 
 
@@ -135,7 +135,8 @@ def _named_header(top: Grid, shape: _Shape, wanted: Wanted) -> int | None:
         elif is_data and (best is not None or not shape.is_data(row)):
             break
         else:
-            above += 2 if is_data else shape.is_full(row)
+            could_be_data = shape.is_full(row) and (wanted.known is None or any(wanted.are_known(row)))
+            above += 2 if is_data else could_be_data
     return best
 
 
@@ -155,6 +156,13 @@ def _stands_apart(grid: Grid, first: int, wanted: Wanted) -> bool:
         return False
     known = iter(wanted.are_known([cell for row in others for cell in row]))
     return wanted.header_score(grid[first]) > 0 or all(sum(islice(known, len(row))) >= 2 for row in others)
+
+
+def _is_title(grid: Grid, at: int) -> bool:
+    row = grid[at]
+    if not any(row) or row[0].endswith(":"):
+        return True
+    return not any(row[1:]) and not _recurs(grid, at)
 
 
 def _is_known_pair(row: list[str], wanted: Wanted) -> bool:

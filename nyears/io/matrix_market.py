@@ -1,6 +1,7 @@
 """Matrix Market files, whose nodes are named 1 to n."""
 
 import io
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -25,7 +26,8 @@ def matrix_market_sheet(blocks: Iterable[Block], account: Account) -> Sheet:
     if node_count > MOST_NODES or not entry_count:
         raise account.error(f"it must have at least one entry and at most {MOST_NODES:,} nodes")
     try:
-        entries = np.loadtxt(file, comments="%", ndmin=2)
+        with warnings.catch_warnings(action="ignore"):  # of no entries, which is reported below
+            entries = np.loadtxt(file, comments="%", ndmin=2)
     except ValueError as error:
         raise account.error(f"an entry cannot be read ({str(error).split(';')[0]})") from None
     if len(entries) != entry_count or entries.shape[1] not in (2, 3):

@@ -1,5 +1,6 @@
 """How to read a file, where the file itself does not say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,7 +13,7 @@ class ReadOptions:
 
     source: Column | None = None
     target: Column | None = None
-    time: Column | None = None
+    time: Column | Sequence[Column] | None = None
     weight: Column | None = None
     group: Column | None = None
     split: str | None = None

@@ -59,7 +59,10 @@ def _two_sides(graph: TemporalGraph, edges: Edges) -> list[str]:
     is_source[graph.source] = True
     if is_source[graph.target].any():
         return []
-    return ["no name is in both columns; if they hold two kinds of node, pass --bipartite"]
+    return [
+        "no name is in both columns; if they hold two kinds of node, pass --bipartite; "
+        "if each row puts a member in a group, name the columns with --group and --member"
+    ]
 
 
 def _unfinished(graph: TemporalGraph) -> list[str]:

@@ -1,7 +1,6 @@
 """One or more columns as seconds since 1970."""
 
-from contextlib import suppress
-from operator import methodcaller
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from nyears.common.errors import NYearsError
 from nyears.common.threads import ordered_map
 from nyears.graph.time import DAY
-from nyears.io.arrays import fill, is_text, scalar, to_numpy
+from nyears.io.arrays import fill, from_numpy, is_text, scalar, to_numpy, whole
 from nyears.io.dates import ORDERS, parse_dates
 from nyears.io.names import as_names, coded_names
 from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, parse_numbers
@@ -20,6 +19,7 @@ from nyears.io.options import ReadOptions
 # Years 101 to 8999. Databases write 0001-01-01 and 9999-12-31 for "unknown".
 _EARLIEST, _LATEST = (np.datetime64(year, "s").astype(np.int64) for year in ("0101", "9000"))
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+_REGULAR = (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
 _DATE_ADVICE = "write it as 2021-12-31 or give its pattern with --date-format"
 
 
@@ -48,9 +48,9 @@ def parse_times(column: pa.ChunkedArray, options: ReadOptions) -> Times:
         raise NYearsError("--time-origin needs --time-unit")
     patterned = options.date_format is not None and options.date_format.lower() not in ORDERS
     if is_text(column.type) and not patterned:
-        column = _cast_if_regular(column)
+        column = _cast_if_regular(column, options.date_format)
     if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
-        seconds, unit, advice = _native_seconds(column), "dates", "mend it"
+        seconds, unit, advice = _native_seconds(column), "dates", _DATE_ADVICE
     elif (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and not patterned:
         seconds, unit, advice = *_from_numbers(parse_numbers(column), options), UNIT_ADVICE
     else:
@@ -63,19 +63,33 @@ def parse_times(column: pa.ChunkedArray, options: ReadOptions) -> Times:
     return Times(seconds.astype(np.int64, copy=False), bad, unit, advice)
 
 
-def _cast_if_regular(column: pa.ChunkedArray) -> pa.ChunkedArray:
+def _cast_if_regular(column: pa.ChunkedArray, date_format: str | None) -> pa.ChunkedArray:
     """Arrow reads plain numbers and ISO dates at full speed. It fails slowly, so a sample goes first."""
-    sample = column.slice(0, 100)
-    if _like_months(sample):
+    sample = whole(column.slice(0, 100))
+    kind = next((kind for kind in _REGULAR if _cast(kind, sample) is not None), None)
+    if kind is None or _like_months(sample):
         return column
-    for kind in (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC")):
-        with suppress(pa.ArrowInvalid):
-            sample.cast(kind)
-            return pa.chunked_array(ordered_map(methodcaller("cast", kind), column.chunks), kind)
-    return column
+    chunks = list(ordered_map(partial(_cast, kind), column.chunks))
+    odd = [at for at, chunk in enumerate(chunks) if chunk is None]
+    if odd and not pa.types.is_timestamp(kind):
+        return column
+    if odd:  # times of day hardly repeat, so one odd cell must not send them all the slow way
+        coded = coded_names(pa.chunked_array([column.chunk(at) for at in odd]))
+        seconds = parse_dates(coded.dictionary, date_format)[0][to_numpy(coded.indices)]
+        ticks = from_numpy(np.nan_to_num(seconds).astype(np.int64) * 10**6, ~np.isnan(seconds)).cast(kind)
+        for at in odd:
+            chunks[at], ticks = ticks[: len(column.chunk(at))], ticks[len(column.chunk(at)) :]
+    return pa.chunked_array(chunks, kind)
 
 
-def _like_months(text: pa.ChunkedArray) -> bool:
+def _cast(kind: pa.DataType, text: pa.Array) -> pa.Array | None:
+    try:
+        return text.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _like_months(text: pa.Array) -> bool:
     """2019.03 and 03.2019 are months, not fractions."""
     return pc.all(
         pc.match_substring_regex(text, r"^(\d{4}\.(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])\.(19|20)\d\d)$")

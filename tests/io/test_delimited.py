@@ -55,6 +55,7 @@ SAVED = {
     "header after a hash": "#" + CLEAN,
     "code fence": f"```csv\n{CLEAN}```\n",
     "empty rows": CLEAN.replace("007", "\n,,\n   \n007") + ",,\n\n",
+    "many empty lines first": "\n" * 400 + CLEAN,
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "Mac line ends": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -85,6 +86,8 @@ def test_every_way_of_saving_reads_alike(way, file, events):
         ("a,b,\n" + BODY, "line 1: missing time"),
         (",b,2020-01-01\n" + BODY, "line 1: missing source"),
         ("José,b,never\n" + BODY, "line 1: unreadable time"),
+        ('"x,y,2020-01-01\n' + BODY.replace('"Smith, J."', "J"), "line 1: unclosed quote"),
+        ("José,,\n" + BODY + "José,7,2021-01-01\n", "line 1: missing target"),
         ("x,y,n/a\n" + BODY, "line 1: unreadable time"),
         ("source,target,weight\na,b,1\n", "no column holds the time"),
         ("target,date\na,2020-01-01\n", "which two columns"),
@@ -118,6 +121,10 @@ def test_snap_download(file, events):
         "# Directed graph: a.txt\n# Nodes: 3 Edges: 2\n# FromNodeId\tToNodeId\tTime\n0\t1\t2001\n1\t2\t2002\n"
     )
     assert events(file(text)) == [("0", "1", "2001-01-01"), ("1", "2", "2002-01-01")]
+
+
+def test_numbers_between_tabs_and_spaces(file, events):
+    assert events(file("0 1\t2001\n1\t2 2002\n")) == [("0", "1", "2001-01-01"), ("1", "2", "2002-01-01")]
 
 
 def test_names_that_look_like_comments_or_column_names_are_kept(file, events):

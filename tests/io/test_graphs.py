@@ -55,10 +55,22 @@ def test_python_objects(events):
     periods = dated.assign(date=dated.date.dt.to_period("D"))
     adjacency = read_graph(frame).adjacency_list()
     objects = [frame, dated.set_index("date"), mixed, periods, pd.DataFrame(ROWS), frame.to_dict("list")]
-    for data in [*objects, ROWS, iter(ROWS), np.array(ROWS), adjacency, read_graph(frame)]:
+    for data in [
+        *objects,
+        frame.to_dict("records"),
+        ROWS,
+        iter(ROWS),
+        np.array(ROWS),
+        adjacency,
+        read_graph(frame),
+    ]:
         assert events(data) == EVENTS
     assert events(np.array([[0, 1, 2019], [1, 2, 2020]], float))[0] == ("0", "1", "2019-01-01")
     assert events({0: np.array([[1], [3]]), 1: np.array([[0], [3]])}) == [("0", "1", "1970-01-04")]
+
+
+def test_nodes_may_be_called_as_columns_are(events):
+    assert events({"u": (["v"], [3]), "v": (["u"], [3])}) == [("u", "v", "1970-01-04")]
 
 
 def test_polars(events):

@@ -29,6 +29,7 @@ def pairs(data, known=KNOWN, **fields):
         "source,target\na,b\n\n,\nc,a\n",
         "Pairs to score\n\nsource;target\na;b\nc;a\n",
         "Exported,today\nBy,me\nRows,2\n\nsource,target\na,b\nc,a\n",
+        "Exported,today\nBy,me\nsource,target\na,b\nc,a\n",
         "Ends,Ends\nsource,target\na,b\nc,a\n",
         "label,TARGET,Source\n1,b,a\n0,a,c\n",
         "concept_1,concept_2,note\na,b,x\nc,a,y\n",

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nyears import NYearsError
-from nyears.io import iter_pairs, read_graph, read_science4cast
+from nyears.io import UnknownNames, iter_pairs, read_graph, read_science4cast
 
 # Day 9129 is 2014-12-30, the last of the 2014 snapshot.
 EDGES = np.array([[0, 1, 0], [0, 1, 400], [2, 2, 500], [1, 2, 9129], [0, 2, 9130]])
@@ -41,6 +41,21 @@ def test_paper_file_of_lists_and_scalars(file, events):
     assert events(task.graph) == events(path) == EVENTS
     assert (task.labels.tolist(), task.years, task.min_degree, task.min_edges) == ([1, 0], 5, 25, 3)
     assert next(iter(iter_pairs(path))).table["label"].to_pylist() == [1, 0]
+
+
+def test_a_file_built_from_a_real_graph(file, shared_data):
+    graph = read_graph(shared_data / "temporal/acl-concepts.parquet").as_of("2014-12-30")
+    days = (graph.time - np.datetime64("1990-01-01", "s").astype(int)) // 86_400
+    pairs = np.random.default_rng(0).integers(2 * graph.node_count, size=(100_000, 2))
+    edges = np.stack([graph.source, graph.target, days], axis=1)
+    path = file(pickle.dumps([edges, pairs, pairs[:, 0] % 2, 2014, 3, 0, 1]), "a.pkl")
+    read, unknown = read_science4cast(path).graph, UnknownNames()
+    assert (read.node_count, read.pair_count, read.last) == (graph.node_count, graph.pair_count, graph.last)
+    for batch in iter_pairs(path):
+        for end in (batch.source, batch.target):
+            unknown.add(end, read.find(end))
+    unknown.report()  # three pairs in four have a newcomer, which is no error
+    assert unknown.unknown == np.count_nonzero(pairs >= graph.node_count)
 
 
 def test_bare_edges(file):

@@ -111,6 +111,14 @@ def test_a_bad_time_names_its_line_and_value(good, bad, times):
     assert len(times(good, good, bad, skip_bad_rows=True)) == 2
 
 
+def test_odd_cells_far_down_a_column_of_iso_times(times, small_blocks):
+    cells = ["2019-03-14 10:00"] * 150
+    read = times(*cells, "15 Mar 2019", "never", *cells, skip_bad_rows=True)
+    assert sorted(read) == ["2019-03-14T10:00:00"] * 300 + ["2019-03-15"]
+    with pytest.raises(NYearsError, match="line 152: unreadable time"):
+        times(*cells, "never", *cells)
+
+
 def test_separate_columns(file, events):
     path = file("source,target,Year,Month,Day\na,b,2019,3,14\na,c,2020,Oct,2\n")
     assert [event[2] for event in events(path)] == ["2019-03-14", "2020-10-02"]
