@@ -16,7 +16,9 @@ _options = stacked(
     click.option("--weight", metavar="COLUMN", help="A link's length. Only distances use it."),
     click.option("--group", metavar="COLUMN", help="A column of members; each group links all of them."),
     click.option("--split", metavar="TEXT", help="What separates the members in a cell, such as ';'."),
-    click.option("--member", metavar="COLUMN", help="With one member a row: who it is. --group says where."),
+    click.option(
+        "--member", metavar="COLUMN", help="In a table of one member a row; --group is then the id."
+    ),
     click.option(
         "--max-group", type=click.IntRange(min=2), help="Most members in one group.  [default: 500]"
     ),
@@ -28,7 +30,9 @@ _options = stacked(
     click.option("--time-origin", metavar="DATE", help="What it counts from.  [default: 1970-01-01]"),
     click.option("--date-format", metavar="FORMAT", help="dmy, mdy, ymd, or a pattern such as %d/%m/%Y."),
     click.option(
-        "--header/--no-header", default=None, help="Whether the first row names the columns.  [default: look]"
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row names the columns.  [default: detect]",
     ),
     click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: cp1252]"),

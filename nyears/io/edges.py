@@ -1,6 +1,7 @@
 """A table's rows as links between numbered names."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from nyears.io.names import as_names, coded_names, compact_names, number_names, 
 from nyears.io.numbers import parse_numbers
 from nyears.io.options import ReadOptions
 from nyears.io.sheet import Rows, Sheet
-from nyears.io.times import joined_time, parse_times
+from nyears.io.times import compact_times, parse_times
 
 
 @dataclass
@@ -81,7 +82,8 @@ class _Reading:
         self.kept = np.ones(sum(map(len, self.lines)), bool)
 
     def _encode(self, rows: Rows) -> tuple[Lines, dict[str, Any]]:
-        columns, encoded = iter(rows.table.columns), {}
+        columns = iter(rows.table.columns)
+        encoded: dict[str, Any] = {}
         for role in self.roles.names:
             column = next(columns)
             if list(self.roles.names) == ["group"]:
@@ -89,9 +91,9 @@ class _Reading:
                 role = "member"
             encoded[role] = compact_names(column, self.options.fold_case and role != "group")
         if self.roles.time:
-            encoded["time"] = joined_time([next(columns) for _ in self.roles.time])
+            encoded["time"] = compact_times([next(columns) for _ in self.roles.time], self.options)
         if self.roles.weight is not None:
-            encoded["weight"] = next(columns)
+            encoded["weight"] = next(columns).chunks
         return rows.lines, encoded
 
     def edges(self) -> Edges:
@@ -175,33 +177,32 @@ class _Reading:
     def _times(self) -> np.ndarray | None:
         if "time" not in self.parts:
             return None
-        column = self._column("time")
-        times = parse_times(column, self.options)
+        chunks = list(chain.from_iterable(self.parts.pop("time")))
+        times = parse_times(chunks, self.options)
         self.account.time_unit = times.unit
-        self._drop_cells("time", column, times.bad, times.advice)
+        self._drop_cells("time", chunks, times.bad, times.advice)
         return times.seconds
 
     def _weights(self) -> np.ndarray | None:
         if "weight" not in self.parts:
             return None
-        column = self._column("weight")
-        weights = parse_numbers(column)
-        self._drop_cells(
-            "weight", column, np.flatnonzero(~np.isfinite(weights)), "write it as a number such as 1234.5"
-        )
+        chunks = list(chain.from_iterable(self.parts.pop("weight")))
+        weights = parse_numbers(pa.chunked_array(chunks))
+        self._drop_cells("weight", chunks, np.flatnonzero(~np.isfinite(weights)), "write it as 1234.5")
         return weights
 
-    def _column(self, role: str) -> pa.ChunkedArray:
-        parts = self.parts.pop(role)
-        return pa.chunked_array([chunk for part in parts for chunk in part.chunks], parts[0].type)
-
-    def _drop_cells(self, role: str, column: pa.ChunkedArray, rows: np.ndarray, advice: str) -> None:
-        if len(rows := rows[self.kept[rows]]):
-            cells = column.take(from_numpy(rows))
-            text = cells.cast(pa.large_string()) if pa.types.is_floating(cells.type) else cells
-            values = np.array(as_names(text).to_pylist(), object)
-            self._drop(f"missing {role}", rows[values == ""], advice="fill it in")
-            self._drop(f"unreadable {role}", rows[values != ""], values[values != ""].tolist(), advice)
+    def _drop_cells(self, role: str, chunks: list[pa.Array], rows: np.ndarray, advice: str) -> None:
+        rows, cells, start = rows[self.kept[rows]], [], 0
+        for chunk in chunks:
+            if len(within := rows[slice(*np.searchsorted(rows, [start, start + len(chunk)]))] - start):
+                bad = chunk.take(from_numpy(within))
+                cells += as_names(
+                    bad.cast(pa.large_string()) if pa.types.is_floating(bad.type) else bad
+                ).to_pylist()
+            start += len(chunk)
+        values = np.array(cells, object)
+        self._drop(f"missing {role}", rows[values == ""], advice="fill it in")
+        self._drop(f"unreadable {role}", rows[values != ""], values[values != ""].tolist(), advice)
 
     def _drop(self, reason: str, rows: np.ndarray, values: list[str] | None = None, advice: str = "") -> None:
         """Leave rows out. They are bad ones if there is advice on mending them."""

@@ -146,7 +146,8 @@ def _names_the_values(grid: Grid, at: int, shape: _Shape, wanted: Wanted) -> boo
     words = [row[column] if column < len(row) else "" for column in shape.typed if column or row[0]]
     if sum(map(bool, row)) < 2 or any(map(_NO_VALUE.fullmatch, words)) or any(map(is_date, row)):
         return False
-    return any(map(is_known, words)) or not (_recurs(grid, at) or _is_known_pair(row, wanted))
+    follows_row = at > 0 and shape.is_full(grid[at - 1])
+    return any(map(is_known, words)) or not (follows_row or _recurs(grid, at) or _is_known_pair(row, wanted))
 
 
 def _stands_apart(grid: Grid, first: int, wanted: Wanted) -> bool:

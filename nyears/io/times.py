@@ -1,6 +1,5 @@
 """One or more columns as seconds since 1970."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nyears.common.errors import NYearsError
-from nyears.common.threads import ordered_map
 from nyears.graph.time import DAY
-from nyears.io.arrays import fill, from_numpy, is_text, scalar, to_numpy, whole
+from nyears.io.arrays import is_text, scalar, to_numpy, whole
 from nyears.io.dates import ORDERS, parse_dates
 from nyears.io.names import as_names, coded_names
 from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, parse_numbers
@@ -30,10 +28,50 @@ class Times(NamedTuple):
     advice: str
 
 
-def joined_time(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+def compact_times(columns: list[pa.ChunkedArray], options: ReadOptions) -> list[pa.Array]:
+    """Some rows' times, in chunks. Those that are plain numbers or ISO dates are read at once, by Arrow."""
+    column = columns[0] if len(columns) == 1 else _joined(columns)
+    if not is_text(column.type) or _patterned(options):
+        return column.chunks
+    sample = whole(column.slice(0, 100))  # a cast that fails is slow
+    kind = next((kind for kind in _REGULAR if _cast(kind, sample) is not None), None)
+    if kind is None or _like_months(sample):
+        return column.chunks
+    return [_cast(kind, chunk) or chunk for chunk in column.chunks]
+
+
+def parse_times(chunks: list[pa.Array], options: ReadOptions) -> Times:
+    """The chunks that are not yet dates are read together, since one cell can show what all of them mean."""
+    if options.time_origin is not None and not options.time_unit:
+        raise NYearsError("--time-origin needs --time-unit")
+    others, unit, advice = np.empty(0), "dates", _DATE_ADVICE
+    if undated := [chunk for chunk in chunks if not _is_dated(chunk)]:
+        if len({chunk.type for chunk in undated}) > 1:
+            undated = [chunk.cast(pa.large_string()) for chunk in undated]
+        column = pa.chunked_array(undated)
+        if (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and not _patterned(
+            options
+        ):
+            others, unit, advice = *_from_numbers(parse_numbers(column), options), UNIT_ADVICE
+        else:
+            others, unit, advice = _from_text(column, options)
+    seconds, bad, done = np.empty(sum(map(len, chunks)), np.int64), [np.empty(0, np.int64)], 0
+    for chunk in filter(len, chunks):
+        if _is_dated(chunk):
+            part = _native_seconds(chunk)
+        else:
+            part, others = others[: len(chunk)], others[len(chunk) :]
+        if not _EARLIEST <= part.min() <= part.max() < _LATEST:
+            usable = (part >= _EARLIEST) & (part < _LATEST)
+            bad.append(np.flatnonzero(~usable) + done)
+            part = np.where(usable, part, 0)
+        seconds[done : done + len(part)] = part
+        done += len(part)
+    return Times(seconds, np.concatenate(bad), unit, advice)
+
+
+def _joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Year, month and day, or a date and a time of day, as one column of text."""
-    if len(columns) == 1:
-        return columns[0]
     text, *others = (
         pc.replace_substring_regex(as_names(column), r"(\.0+| 00:00:00(\.0+)?)$", "") for column in columns
     )
@@ -43,43 +81,12 @@ def joined_time(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     return pa.chunked_array([text])
 
 
-def parse_times(column: pa.ChunkedArray, options: ReadOptions) -> Times:
-    if options.time_origin is not None and not options.time_unit:
-        raise NYearsError("--time-origin needs --time-unit")
-    patterned = options.date_format is not None and options.date_format.lower() not in ORDERS
-    if is_text(column.type) and not patterned:
-        column = _cast_if_regular(column, options.date_format)
-    if pa.types.is_date(column.type) or pa.types.is_timestamp(column.type):
-        seconds, unit, advice = _native_seconds(column), "dates", _DATE_ADVICE
-    elif (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and not patterned:
-        seconds, unit, advice = *_from_numbers(parse_numbers(column), options), UNIT_ADVICE
-    else:
-        seconds, unit, advice = _from_text(column, options, patterned)
-    bad = np.empty(0, np.int64)
-    if len(seconds) and not _EARLIEST <= seconds.min() <= seconds.max() < _LATEST:
-        bad = np.flatnonzero(~((seconds >= _EARLIEST) & (seconds < _LATEST)))
-        seconds = seconds.copy()
-        seconds[bad] = 0
-    return Times(seconds.astype(np.int64, copy=False), bad, unit, advice)
+def _patterned(options: ReadOptions) -> bool:
+    return options.date_format is not None and options.date_format.lower() not in ORDERS
 
 
-def _cast_if_regular(column: pa.ChunkedArray, date_format: str | None) -> pa.ChunkedArray:
-    """Arrow reads plain numbers and ISO dates at full speed. It fails slowly, so a sample goes first."""
-    sample = whole(column.slice(0, 100))
-    kind = next((kind for kind in _REGULAR if _cast(kind, sample) is not None), None)
-    if kind is None or _like_months(sample):
-        return column
-    chunks = list(ordered_map(partial(_cast, kind), column.chunks))
-    odd = [at for at, chunk in enumerate(chunks) if chunk is None]
-    if odd and not pa.types.is_timestamp(kind):
-        return column
-    if odd:  # times of day hardly repeat, so one odd cell must not send them all the slow way
-        coded = coded_names(pa.chunked_array([column.chunk(at) for at in odd]))
-        seconds = parse_dates(coded.dictionary, date_format)[0][to_numpy(coded.indices)]
-        ticks = from_numpy(np.nan_to_num(seconds).astype(np.int64) * 10**6, ~np.isnan(seconds)).cast(kind)
-        for at in odd:
-            chunks[at], ticks = ticks[: len(column.chunk(at))], ticks[len(column.chunk(at)) :]
-    return pa.chunked_array(chunks, kind)
+def _is_dated(chunk: pa.Array) -> bool:
+    return pa.types.is_date(chunk.type) or pa.types.is_timestamp(chunk.type)
 
 
 def _cast(kind: pa.DataType, text: pa.Array) -> pa.Array | None:
@@ -96,17 +103,14 @@ def _like_months(text: pa.Array) -> bool:
     ).as_py()
 
 
-def _native_seconds(column: pa.ChunkedArray) -> np.ndarray:
-    in_days = column.type == pa.date32()
-    ticks = column.cast(pa.int32() if in_days else pa.int64())
-    if column.null_count:
-        ticks = ticks.fill_null(scalar(0).cast(ticks.type))
-    seconds = fill(np.int64, len(ticks), ticks.chunks)
-    if in_days:
-        seconds *= DAY
+def _native_seconds(chunk: pa.Array) -> np.ndarray:
+    kind = pa.int32() if chunk.type == pa.date32() else pa.int64()
+    ticks = to_numpy(chunk.cast(kind).fill_null(scalar(0).cast(kind)))
+    if chunk.type == pa.date32():
+        seconds = np.multiply(ticks, DAY, dtype=np.int64)
     else:
-        seconds //= _PER_SECOND[getattr(column.type, "unit", "ms")]
-    return np.where(to_numpy(column.is_null()), np.nan, seconds) if column.null_count else seconds
+        seconds = ticks // _PER_SECOND[getattr(chunk.type, "unit", "ms")]
+    return np.where(to_numpy(chunk.is_null()), np.nan, seconds) if chunk.null_count else seconds
 
 
 def _from_numbers(numbers: np.ndarray, options: ReadOptions) -> tuple[np.ndarray, str]:
@@ -117,7 +121,7 @@ def _from_numbers(numbers: np.ndarray, options: ReadOptions) -> tuple[np.ndarray
     return evident_times(numbers)
 
 
-def _from_text(column: pa.ChunkedArray, options: ReadOptions, patterned: bool) -> tuple[np.ndarray, str, str]:
+def _from_text(column: pa.ChunkedArray, options: ReadOptions) -> tuple[np.ndarray, str, str]:
     if pa.types.is_nested(column.type):
         raise NYearsError("the time column holds lists; give each event a row of its own")
     coded = coded_names(column)
@@ -125,7 +129,7 @@ def _from_text(column: pa.ChunkedArray, options: ReadOptions, patterned: bool) -
     numbers = parse_numbers(values)
     is_number = ~np.isnan(numbers)
     mostly_numbers = 2 * np.count_nonzero(is_number[codes]) > len(codes)
-    if not patterned and mostly_numbers and (options.time_unit or not _like_months(values)):
+    if not _patterned(options) and mostly_numbers and (options.time_unit or not _like_months(values)):
         seconds, unit = _from_numbers(numbers[codes], options)
         if unit != "years":
             return seconds, unit, UNIT_ADVICE

@@ -49,6 +49,7 @@ def test_a_first_pair_is_not_taken_for_a_header(file):
     assert pairs(file("new,newer\na,b\n"), header=False)[0] == ("new", "newer")
     assert pairs(file("a,b\nc,a\nsource,target\n"))[:2] == PAIRS
     assert pairs(file("0,1\n2,3\n"), known=pa.array(["2", "3"])) == [("0", "1"), ("2", "3")]
+    assert len(pairs(file("p,q\nr,s\n1,2\n3,4\n5,6\n"))) == 5
     assert pairs(file("a,b\n1,2\n"), known=pa.array(["1", "2"])) == [("1", "2")]
     assert pairs(file("a,b\nc,1\nc,2\nc,3\n")) == [("a", "b"), ("c", "1"), ("c", "2"), ("c", "3")]
 

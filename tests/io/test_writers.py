@@ -103,6 +103,19 @@ def test_a_process_that_dies_leaves_the_earlier_file(file):
     assert path.read_text() == "earlier"
 
 
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_full_disk_leaves_the_earlier_file(name, file, tmp_path):
+    resource = pytest.importorskip("resource")
+    path, limits = file("earlier", name), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 16, limits[1]))
+    try:
+        with pytest.raises(OSError):
+            write_table({"number": np.arange(100_000)}, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert path.read_text() == "earlier" and list(tmp_path.iterdir()) == [path]
+
+
 def test_outputs_that_are_refused(file):
     path = file("earlier")
     with pytest.raises(NYearsError, match="also an input"):
