@@ -1,0 +1,158 @@
+"""From tables to `HeteroData`."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import torch
+from torch_geometric.data import HeteroData
+
+from nyears.common.device import Device, resolve_device
+from nyears.common.errors import NYearsError
+from nyears.common.progress import note
+from nyears.graph.names import encode_names
+from nyears.hetero.embeddings import read_embeddings
+from nyears.hetero.graph import GOES_WITH, PRODUCT, reverse_of
+from nyears.hetero.lists import Lists
+from nyears.hetero.tables import TEXT_COLUMNS, NamedTable, examples, find_file, node_numbers, refuse_repeats
+from nyears.hetero.tasks import co_occurrence
+from nyears.hetero.text import TEXT_MODEL, embed_texts
+
+GROUP_FILES = ("outfits", "manual_outfits")
+# A group of n makes n(n - 1) edges.
+LARGEST_GROUP = 1000
+
+
+def folder_files(folder: str | Path) -> dict[str, Path]:
+    """The tables that a folder has, by name."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise NYearsError(
+            f"{folder}: no such folder; name the folder that holds the products and outfits files"
+        )
+    found = {
+        stem: path for stem in ("products", *GROUP_FILES, "embeddings") if (path := find_file(folder, stem))
+    }
+    for stems in (("products",), GROUP_FILES):
+        if not found.keys() & stems:
+            raise NYearsError(f"{folder} has no {stems[0]}.parquet or {stems[0]}.csv")
+    return found
+
+
+def read_folder(
+    folder: str | Path, *, embeddings: Any = None, text_model: str | None = None, device: Device = "auto"
+) -> HeteroData:
+    """`build_graph` on a folder's `products`, `outfits` and `manual_outfits` tables.
+
+    The folder's own `embeddings` table is used unless other embeddings, or a text model, are named.
+    """
+    files = folder_files(folder)
+    return build_graph(
+        files["products"],
+        *(files[stem] for stem in GROUP_FILES if stem in files),
+        embeddings=files.get("embeddings") if embeddings is None and text_model is None else embeddings,
+        text_model=text_model or TEXT_MODEL,
+        device=device,
+    )
+
+
+def build_graph(
+    products: Any,
+    *outfits: Any,
+    embeddings: Any = None,
+    text_model: str = TEXT_MODEL,
+    device: Device = "auto",
+) -> HeteroData:
+    """Product, category and family nodes and their edges, from files or data frames.
+
+    Every node type has `names`, sorted. Products also have `x` (their embeddings, which `text_model` computes
+    unless they are given) and `text`. The `goes_with` edges have an `edge_weight`, the number of groups that
+    the two products share, and keep the `groups` themselves so that they can be held out whole.
+    """
+    table = NamedTable.read(products, "the products")
+    file_ids = table.ids("product_id")
+    if not len(file_ids):
+        raise NYearsError(f"{table.label}: has no products")
+    refuse_repeats(file_ids, table.label)
+    order = np.asarray(pc.sort_indices(file_ids))  # so that row order leaves no trace
+    ids = file_ids.take(order)
+
+    data = HeteroData()
+    data[PRODUCT].num_nodes, data[PRODUCT].names = len(ids), ids
+    if pa.types.is_integer(id_type := table.column("product_id").type):
+        data[PRODUCT].id_type = id_type
+    _add_labels(data, "category", table.names("product_category").take(order))
+    if "product_family" in table:
+        _add_labels(data, "family", table.names("product_family").take(order))
+    groups = _read_groups(outfits, ids)
+    shared = co_occurrence(groups, len(ids)).tocoo()
+    data[GOES_WITH].edge_index = torch.as_tensor(np.stack([shared.col, shared.row]), dtype=torch.long)
+    data[GOES_WITH].edge_weight, data[GOES_WITH].groups = torch.as_tensor(shared.data), groups
+    note(
+        f"{len(ids):,} products, {data['category'].num_nodes:,} categories, {len(groups):,} groups, "
+        f"{shared.nnz // 2:,} product pairs"
+    )
+
+    if texts := [table.names(name).take(order) for name in TEXT_COLUMNS if name in table]:
+        joined = pc.binary_join_element_wise(*texts, pa.scalar("\n", pa.large_string()))
+        data[PRODUCT].text = pc.utf8_trim_whitespace(joined)
+    if embeddings is not None:
+        data[PRODUCT].x = torch.as_tensor(read_embeddings(embeddings, file_ids, order))
+        if isinstance(embeddings, str | Path):
+            data[PRODUCT].embeddings_file = _relative_if_beside(Path(embeddings), products)
+        pa.default_memory_pool().release_unused()
+    elif texts:
+        data[PRODUCT].x = torch.as_tensor(embed_texts(data[PRODUCT].text, text_model, resolve_device(device)))
+        data[PRODUCT].text_model = (
+            str(Path(text_model).resolve()) if Path(text_model).is_dir() else text_model
+        )
+    else:
+        note(f"{table.label} has no product_text column, so a new product is placed by its category alone")
+    return data
+
+
+def _relative_if_beside(path: Path, products: Any) -> str:
+    """A file that lies beside the products moves with their folder."""
+    is_beside = isinstance(products, str | Path) and Path(products).parent.samefile(path.parent)
+    return path.name if is_beside else str(path.resolve())
+
+
+def _add_labels(data: HeteroData, node_type: str, labels: pa.Array) -> None:
+    """A node per label, with edges to and from its products. A blank label gives no edge."""
+    products = np.flatnonzero(pc.not_equal(labels, ""))
+    names, (numbers,) = encode_names(labels.take(products))
+    data[node_type].num_nodes, data[node_type].names = len(names), names
+    edge_type = (PRODUCT, "in", node_type)
+    data[edge_type].edge_index = torch.as_tensor(np.stack([products, numbers]))
+    data[reverse_of(edge_type)].edge_index = data[edge_type].edge_index.flip(0)
+
+
+def _read_groups(sources: tuple[Any, ...], ids: pa.Array) -> Lists:
+    """The groups of two or more, in an order that depends on their members alone."""
+    parts = [_groups_of(NamedTable.read(source, "the outfits"), ids) for source in sources]
+    if not parts:
+        raise NYearsError("a table of outfits is needed as well as the products")
+    groups = Lists.from_sizes(
+        *map(np.concatenate, zip(*((part.sizes, part.values) for part in parts), strict=True))
+    )
+    groups = groups.take(np.flatnonzero(groups.sizes > 1))
+    tokens = np.random.default_rng(0).integers(1 << 52, size=len(ids))
+    return groups.take(np.argsort(np.add.reduceat(tokens[groups.values], groups.starts[:-1])))
+
+
+def _groups_of(table: NamedTable, ids: pa.Array) -> Lists:
+    if "products" not in table and "product_id" in table:  # a row per member
+        labels, (owners,) = encode_names(table.ids("outfit_id"))
+        members = node_numbers(ids, table.ids("product_id"), table.label)
+        groups = Lists.from_sizes(np.bincount(owners), members[np.argsort(owners)]).distinct()
+    else:
+        groups = table.lists("products", ids)
+        labels = table.names("outfit_id") if "outfit_id" in table else pa.array(np.arange(len(groups)) + 1)
+    if (too_large := groups.sizes > LARGEST_GROUP).any():
+        raise NYearsError(
+            f"{table.label}: a group may have at most {LARGEST_GROUP:,} products, "
+            f"but these have more: {examples(labels.filter(too_large))}"
+        )
+    return groups

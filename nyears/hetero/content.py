@@ -1,0 +1,68 @@
+"""What the nodes of one type say about themselves. None of it depends on which links are visible."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from nyears.hetero.lists import Lists
+from nyears.hetero.matrices import sample_of, strongest_axes, unit
+from nyears.hetero.words import phrases_of, tf_idf, words_of
+
+TOPICS, LANDMARKS = 128, 256
+
+
+class Content:
+    """Each part is computed when it is first used. What a node type lacks reads as zeros."""
+
+    def __init__(self, features: np.ndarray | None, texts: pa.Array, categories: np.ndarray) -> None:
+        self._features = np.zeros((len(texts), 1), np.float32) if features is None else features
+        self._texts, self._categories = texts, categories
+
+    @cached_property
+    def embeddings(self) -> np.ndarray:
+        return unit(self._features)
+
+    @cached_property
+    def terms(self) -> tuple[sparse.csr_array, sparse.csr_array, np.ndarray]:
+        """TF-IDF of words, TF-IDF of phrases, and the log length of each text."""
+        words = words_of(self._texts)
+        return tf_idf(words), tf_idf(phrases_of(words)), np.log1p(words.sizes, dtype=np.float32)
+
+    @cached_property
+    def traits(self) -> tuple[np.ndarray, np.ndarray]:
+        """Two accounts of how a node differs from what is usual in its category.
+
+        The first is its embedding beside its words' topics. The second is its closeness to each of a few
+        landmark nodes, which picks out tight clusters that no single direction does.
+        """
+        embeddings = self._within_category(self.embeddings)
+        closeness = np.square((embeddings @ landmarks(embeddings).T).clip(min=0))
+        return np.hstack([embeddings, self._within_category(_topics(self.terms[0]))]), self._within_category(
+            closeness
+        )
+
+    def _within_category(self, rows: np.ndarray) -> np.ndarray:
+        present = rows.any(1)
+        members = Lists.from_rows(self._categories[:, None]).matrix(self._categories.max(initial=0) + 1).T
+        # The few imagined members at the overall mean keep a tiny category from cancelling its own products.
+        means = (members @ rows + 3 * rows.mean(0)) / (members @ present.astype(np.float32) + 3)[:, None]
+        return unit((rows - means[self._categories]) * present[:, None])
+
+
+def landmarks(rows: np.ndarray) -> np.ndarray:
+    return rows[np.random.default_rng(0).permutation(len(rows))[:LANDMARKS]]
+
+
+def _topics(words: sparse.csr_array) -> np.ndarray:
+    """Latent semantic analysis: the words' leading singular vectors, by subspace iteration."""
+    sample = words[sample_of(np.arange(words.shape[0]))]
+    axes = np.random.default_rng(0).standard_normal((words.shape[1], TOPICS), np.float32)
+    for _ in range(4):
+        axes = sample.T @ (sample @ axes)
+        energies, turn = strongest_axes(axes.T @ axes, TOPICS)
+        is_real = energies > 1e-6 * energies[0]
+        axes = axes @ (turn * is_real / np.sqrt(energies.clip(min=1e-12))).astype(np.float32)
+    # An energy is a singular value to the fourth power; this halves the whitening, as for the embeddings.
+    return unit(words @ (axes * energies.clip(min=1e-12).astype(np.float32) ** -0.125))

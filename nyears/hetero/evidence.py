@@ -1,0 +1,132 @@
+"""Co-occurrence and text likeness between a candidate and a context, as inputs to the predictor."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from nyears.hetero.content import Content, landmarks
+from nyears.hetero.graph import EdgeType, TypedGraph
+from nyears.hetero.likeness import View, likeness
+from nyears.hetero.lists import Lists
+from nyears.hetero.matrices import sample_of, scale_rows, strongest_axes, unit, unit_rows
+
+# How many columns `Evidence.graph_columns` and `Evidence.text_columns` give.
+GRAPH_WIDTH, TEXT_WIDTH = 4 * 2 + 2 * 2 + 3, 8 * 2 + 6
+SIGNAL_WIDTH = 96
+
+
+class Evidence:
+    """For the nodes of one type, from their visible links and their content."""
+
+    def __init__(self, adjacency: sparse.csr_array, content: Content) -> None:
+        self._links = adjacency.maximum(adjacency.T).tocsr().astype(np.float32)
+        self._degrees = self._links.sum(axis=1)
+        self._log_degrees = np.log1p(self._degrees)
+        self._content = content
+
+    @cached_property
+    def _normalised(self) -> sparse.csr_array:
+        """D^-1/2 A D^-1/2."""
+        scale = self._degrees.clip(min=1e-12) ** -0.5
+        normalised = scale_rows(self._links, scale)
+        normalised.data *= scale[normalised.indices]
+        return normalised
+
+    @cached_property
+    def _walk_views(self) -> list[View]:
+        """One hop, plain and normalised; then two hops, normalised and as a cosine."""
+        normalised, cosine = self._normalised, unit_rows(self._normalised)
+        identity = sparse.eye_array(len(self._degrees), dtype=np.float32, format="csr")
+        return [
+            View(self._links, identity),
+            View(normalised, identity),
+            View(normalised, normalised),
+            View(cosine, cosine),
+        ]
+
+    def _spread(self, signal: np.ndarray, steps: tuple[int, ...]) -> list[View]:
+        """Cosines between the nodes' signals, after each number of further steps along the links."""
+        steady = np.sqrt(self._degrees / max(self._degrees.sum(), 1e-12))
+        signal = signal - np.outer(steady, steady @ signal)  # where every walk ends says nothing of its start
+        views = []
+        for count in steps:
+            for _ in range(count):
+                signal = (signal + 2 * (self._normalised @ signal)) / 3
+            rows = unit(signal)
+            views.append(View(rows, rows))
+        return views
+
+    @cached_property
+    def _long_walk_views(self) -> list[View]:
+        """Longer walks are too many to count, so a fixed random signal is spread along them."""
+        signal = np.random.default_rng(0).standard_normal((len(self._degrees), SIGNAL_WIDTH), np.float32)
+        return self._spread(signal * (self._degrees > 0)[:, None], (3, 6))
+
+    @cached_property
+    def _styles(self) -> list[np.ndarray]:
+        """Each account of the nodes' traits, reduced to the directions in which linked nodes agree."""
+        linked = sample_of(np.flatnonzero(self._degrees))
+        styles = []
+        for traits in self._content.traits:
+            agreement = traits[linked].T @ (self._normalised[linked] @ traits)
+            strengths, axes = strongest_axes(agreement + agreement.T, SIGNAL_WIDTH)
+            styles.append(unit(traits @ (axes * np.sqrt(strengths)).astype(np.float32)))
+        return styles
+
+    @cached_property
+    def _commonness(self) -> np.ndarray:
+        """Sharing a common style says less than sharing a rare one."""
+        style = self._styles[0]
+        closeness = (style @ landmarks(style).T).clip(0, 0.7)  # capped, or a landmark would count itself
+        return 10 * np.sqrt(np.square(closeness).mean(1))
+
+    @cached_property
+    def _text_views(self) -> list[View]:
+        """Embeddings, styles, a member's style against the candidate's neighbours', and spread embeddings."""
+        own, style = self._content.embeddings, self._styles[0]
+        alike = [View(rows, rows) for rows in (own, *self._styles)]
+        return [*alike, View(style, unit(self._normalised @ style)), *self._spread(own, (2, 6))]
+
+    def graph_columns(self, context: Lists, candidates: Lists) -> np.ndarray:
+        walks = [np.log1p(100 * likeness(view, context, candidates)) for view in self._walk_views]
+        long_walks = [likeness(view, context, candidates) for view in self._long_walk_views]
+        degrees = _both_ends(self._log_degrees, context, candidates)
+        return np.column_stack([*walks, *long_walks, *degrees, _log_sizes(context, candidates)])
+
+    def text_columns(self, context: Lists, candidates: Lists) -> np.ndarray:
+        *terms, lengths = self._content.terms
+        dense = [likeness(view, context, candidates) for view in self._text_views]
+        overlaps = [np.sqrt(likeness(View(rows, rows), context, candidates)) for rows in terms]
+        own_length, usual_length = _both_ends(lengths, context, candidates)
+        commonness = _both_ends(self._commonness, context, candidates)
+        gap = abs(own_length - usual_length)
+        return np.column_stack(
+            [*dense, *overlaps, *commonness, own_length, usual_length, gap, _log_sizes(context, candidates)]
+        )
+
+    def co_occurrence(self, context: Lists, candidates: Lists) -> np.ndarray:
+        """The baseline: one and two hops of the degree-normalised graph."""
+        one_hop, two_hops = (likeness(view, context, candidates)[:, 0] for view in self._walk_views[1:3])
+        return one_hop + two_hops
+
+    def text_likeness(self, context: Lists, candidates: Lists) -> np.ndarray:
+        """The baseline: the mean cosine between embeddings."""
+        return likeness(View(self._content.embeddings, self._content.embeddings), context, candidates)[:, 0]
+
+
+Contents = dict[EdgeType, Content]
+
+
+def gather_evidence(graph: TypedGraph, contents: Contents) -> dict[EdgeType, Evidence]:
+    return {kind: Evidence(graph.adjacency[kind], content) for kind, content in contents.items()}
+
+
+def _log_sizes(context: Lists, candidates: Lists) -> np.ndarray:
+    return np.log(context.sizes, dtype=np.float32)[candidates.owners]
+
+
+def _both_ends(values: np.ndarray, context: Lists, candidates: Lists) -> tuple[np.ndarray, np.ndarray]:
+    """Each candidate's value, and the mean over its context."""
+    means = np.add.reduceat(values[context.values], context.starts[:-1]) / context.sizes.astype(np.float32)
+    return values[candidates.values], means[candidates.owners]

@@ -1,0 +1,98 @@
+"""Sentence embeddings of product text. Each text is embedded once per model, then read from a cache."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import safetensors
+import safetensors.numpy
+
+from nyears.common.atomic import atomic_path
+from nyears.common.errors import NYearsError, require_extra
+from nyears.common.progress import note, progress
+
+TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+# A stopped run loses at most one cache file's worth of work.
+TEXTS_PER_FILE = 2048
+
+
+def embed_texts(texts: pa.Array, model: str, device: str = "cpu") -> np.ndarray:
+    """One row per text, from a sentence-transformers model's name or folder. Empty text gives zeros."""
+    encoded = texts.fill_null("").dictionary_encode()
+    distinct = encoded.dictionary.to_pylist()
+    keys = np.array([_digest(text) for text in distinct], np.uint64)
+    vectors: np.ndarray | None = None
+    for rows, found in _vectors(distinct, keys, model, device):
+        if vectors is None:
+            vectors = np.zeros((len(keys), found.shape[1]), np.float32)
+        vectors[rows] = found
+    assert vectors is not None
+    vectors[np.asarray(pc.equal(encoded.dictionary, ""))] = 0
+    return vectors if len(keys) == len(texts) else vectors[np.asarray(encoded.indices)]
+
+
+def _vectors(
+    texts: list[str], keys: np.ndarray, model: str, device: str
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Positions in `texts` with their embeddings: first those in the cache, then the rest."""
+    folder = _cache_folder(model)
+    missing = np.ones(len(keys), bool)
+    order = np.argsort(keys)
+    sorted_keys = keys[order]
+    for file in sorted(folder.glob("[!.]*.safetensors")):
+        try:
+            with safetensors.safe_open(file, "np") as cached:
+                cached_keys = cached.get_tensor("keys")
+                rows = order[np.searchsorted(sorted_keys, cached_keys).clip(max=len(keys) - 1)]
+                wanted = (keys[rows] == cached_keys) & missing[rows]
+                if wanted.any():
+                    yield rows[wanted], cached.get_tensor("vectors")[wanted]
+                    missing[rows[wanted]] = False
+        except safetensors.SafetensorError:
+            file.unlink()
+    if not missing.any():
+        return
+
+    note(f"embedding {missing.sum():,} texts with {model}; they are cached in {folder}")
+    encoder = _load_encoder(model, device)
+    folder.mkdir(parents=True, exist_ok=True)
+    # Texts of like length need little padding.
+    todo = np.array(sorted(np.flatnonzero(missing), key=lambda row: len(texts[row])))
+    with progress("embedding", total=len(todo), unit="texts") as bar:
+        for start in range(0, len(todo), TEXTS_PER_FILE):
+            rows = todo[start : start + TEXTS_PER_FILE]
+            vectors = encoder.encode([texts[row] for row in rows], show_progress_bar=False).astype(np.float32)
+            with atomic_path(folder / f"{_digest(str(keys[rows].tolist())):016x}.safetensors") as temporary:
+                temporary.write_bytes(safetensors.numpy.save({"keys": keys[rows], "vectors": vectors}))
+            bar.update(len(rows))
+            yield rows, vectors
+
+
+def _digest(text: str) -> int:
+    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest())
+
+
+def _cache_folder(model: str) -> Path:
+    import pooch
+
+    if Path(model).is_dir():  # a folder's model may be retrained in place
+        files = sorted(file for file in Path(model).resolve().rglob("*") if file.is_file())
+        model = str([(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files])
+    return pooch.os_cache("nyears") / "text" / f"{_digest(model):016x}"
+
+
+def _load_encoder(model: str, device: str) -> Any:
+    require_extra("sentence_transformers", "hetero")
+    from sentence_transformers import SentenceTransformer
+
+    try:
+        return SentenceTransformer(model, device=device, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        raise NYearsError(
+            f"the text model {model} could not be loaded ({str(error).splitlines()[0]}); "
+            "name another with --text-model, or give --embeddings"
+        ) from None

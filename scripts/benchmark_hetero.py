@@ -1,0 +1,146 @@
+"""Print the tables in docs/typed-graphs.md."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+import numpy as np
+
+from nyears.cli.options import machine_options
+
+FARFETCH = {"products": 398_670, "categories": 129, "outfits": 356_000, "queries": 10_000, "width": 1024}
+SEARCHES = 20
+
+configs_option = click.option(
+    "--config",
+    "configs",
+    multiple=True,
+    default=["hetero-default", "hetero-original", "hetero-original-sage"],
+)
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+def print_row(*cells: object, header: bool = False) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    if header:
+        print("|---" * len(cells) + "|")
+
+
+@main.command(epilog="Example: python scripts/benchmark_hetero.py accuracy DATA/groups --seeds 3")
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--embeddings", type=Path, help="A folder of saved embeddings: SET.parquet for each set.")
+@click.option("--seeds", default=1, help="Runs to average.")
+@configs_option
+@machine_options
+def accuracy(data: Path, embeddings: Path | None, seeds: int, configs: list[str], **machine: Any) -> None:
+    """Accuracy on the queries of each folder in DATA, and training time once the text is embedded."""
+    from nyears.hetero import HeteroModel
+
+    sets = {
+        path.parent.name: (
+            HeteroModel(**machine).read(
+                path.parent, embeddings=embeddings and embeddings / f"{path.parent.name}.parquet"
+            ),
+            path,
+        )
+        for path in sorted(data.glob("*/queries.parquet"))
+    }
+    print_row("Method", *sets, header=True)
+    baselines = [dict(baseline_accuracies(*each)) for each in sets.values()]
+    for name in baselines[0]:
+        print_row(name, *(f"{found[name]:.3f}" for found in baselines))
+    for config in configs:
+        cells = []
+        for graph, queries in sets.values():
+            runs = []
+            for seed in range(seeds):
+                started = time.perf_counter(), time.process_time()
+                model = HeteroModel(config, seed=seed, **machine).fit(graph)
+                spent = time.perf_counter() - started[0], time.process_time() - started[1]
+                runs.append((model.complete(graph, queries).attrs["accuracy"], *spent))
+            right, wall, cpu = np.array(runs).T
+            spread = f" ({right.min():.3f} to {right.max():.3f})" if seeds > 1 else ""
+            cells.append(f"{right.mean():.3f}{spread}; {wall.mean():.0f} s, {cpu.mean():.0f} s CPU")
+        print_row(config, *cells)
+
+
+def baseline_accuracies(data: Any, path: Path) -> Iterator[tuple[str, float]]:
+    from nyears.hetero import GOES_WITH, HeteroConfig
+    from nyears.hetero.completion import Queries
+    from nyears.hetero.evidence import Evidence
+    from nyears.hetero.graph import Schema, TypedGraph
+    from nyears.hetero.likeness import View, likeness
+    from nyears.hetero.problem import contents_of
+    from nyears.hetero.tables import node_numbers
+
+    graph = TypedGraph.of(data, Schema.of(data, HeteroConfig().network))
+    content = contents_of(data, graph, [GOES_WITH])[GOES_WITH]
+    evidence, words = Evidence(graph.adjacency[GOES_WITH], content), content.terms[0]
+    queries = Queries.read(path, data, search=False, category=None)
+    context, offered = queries.context, queries.offered
+    answers = node_numbers(data["product"].names, queries.source.ids("missing_product"), str(path))
+    for name, scores in {
+        "co-occurrence": evidence.co_occurrence(context, offered),
+        "text likeness": evidence.text_likeness(context, offered),
+        "shared words (TF-IDF)": likeness(View(words, words), context, offered)[:, 0],
+    }.items():
+        is_best = scores == np.maximum.reduceat(scores, offered.starts[:-1])[offered.owners]
+        credit = is_best / np.bincount(offered.owners, is_best)[offered.owners]
+        yield name, credit[offered.values == answers[offered.owners]].sum() / len(answers)
+
+
+@main.command(epilog="Example: python scripts/benchmark_hetero.py scale catalogue --config hetero-default")
+@click.argument("folder", type=Path)
+@configs_option
+@machine_options
+def scale(folder: Path, configs: list[str], **machine: Any) -> None:
+    """Time whole commands on a catalogue of Farfetch's size, which is generated in FOLDER (2 GB) if need be."""
+    if not (folder / "searches.parquet").exists():
+        # In a process of its own, since a child starts with its parent's peak memory.
+        generator = multiprocessing.get_context("spawn").Process(target=generate, args=(folder,))
+        generator.start()
+        generator.join()
+    options = [f"--{name}={value}" for name, value in machine.items() if value is not None]
+    print_row("Config", "Command", "Wall", "CPU", "Peak memory", header=True)
+    for config in configs:
+        model = folder / f"model-{Path(config).stem}"
+        complete = ["complete", folder, "--model", model, "--out", folder / "predictions.parquet"]
+        for job, arguments in {
+            "train, one epoch": ["train", folder, "--config", config, "--epochs", 1, "--out", model],
+            f"complete, {FARFETCH['queries']:,} queries": [*complete, folder / "queries.parquet"],
+            f"complete, {SEARCHES} searches": [*complete, folder / "searches.parquet", "--top", 10],
+        }.items():
+            print_row(config, job, *measure([sys.executable, "-m", "nyears", "hetero", *arguments, *options]))
+
+
+def generate(folder: Path) -> None:
+    from nyears.hetero.synthetic import generate_catalogue, write_catalogue
+
+    tables = generate_catalogue(**FARFETCH)
+    tables["searches"] = tables["queries"].slice(0, SEARCHES).drop_columns("candidates")
+    write_catalogue(folder, tables)
+
+
+def measure(command: list[Any]) -> tuple[str, str, str]:
+    started = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=sys.stderr)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise click.ClickException(f"this failed: {' '.join(map(str, command))}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    wall, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    return f"{wall:.0f} s", f"{cpu:.0f} s", f"{peak / 1e9:.1f} GB"
+
+
+if __name__ == "__main__":
+    main()
