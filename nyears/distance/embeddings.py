@@ -10,6 +10,7 @@ from urllib.parse import quote
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import texts
 from nyears.common.atomic import atomic_path
 from nyears.common.errors import NYearsError, require_extra
 from nyears.common.progress import progress
@@ -18,7 +19,6 @@ from nyears.distance.config import Node2VecSettings, Operator
 from nyears.distance.graph import StaticGraph
 from nyears.distance.walks import END, Walker
 from nyears.graph.names import UNKNOWN, find_names
-from nyears.io.arrays import texts
 
 STEPS_IN_MEMORY = 1_000_000
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import text_bytes
 from nyears.common.errors import require_extra
 from nyears.common.model import Model
 from nyears.common.model_folder import Arrays
@@ -17,7 +18,6 @@ from nyears.distance.fitting import fit_predictor
 from nyears.distance.graph import read_static_graph
 from nyears.distance.predictor import Predictor
 from nyears.distance.query import Distances
-from nyears.io.arrays import text_bytes
 
 
 class DistanceEstimator(Model[DistanceConfig], Distances):

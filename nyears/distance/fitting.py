@@ -12,7 +12,15 @@ from nyears.distance.landmarks import Landmarks, build_landmarks
 from nyears.distance.network import Network, ordinal_targets
 from nyears.distance.predictor import Predictor
 from nyears.distance.report import EXACT_WITHIN, build_report
-from nyears.distance.samples import Samples, balanced, pick_sources, sample_pairs, strata_of, stratified_split
+from nyears.distance.samples import (
+    MOST_SOURCES,
+    Samples,
+    balanced,
+    pick_sources,
+    sample_pairs,
+    strata_of,
+    stratified_split,
+)
 
 NEAR_SHARE = 0.1
 TEST_PAIRS = 100_000
@@ -34,7 +42,10 @@ def fit_predictor(
         # The bounds are already exact from a landmark, so the network must learn from other nodes.
         sources, near_share = pick_sources(graph, ~is_landmark, rng), NEAR_SHARE
     else:
+        # Every component has landmarks, and there may be very many small ones.
         sources, near_share = np.flatnonzero(is_landmark), 0
+        sizes = np.bincount(graph.component)[graph.component[sources]]
+        sources = sources[np.argsort(-sizes, kind="stable")[: max(MOST_SOURCES, config.landmarks.count)]]
     samples = sample_pairs(graph, sources, np.ones_like(is_landmark), config.training.pairs, rng, near_share)
     inputs = predictor.inputs(samples.low, samples.high)
     predictor.network = _learn(inputs, samples.distance / unit, config, device, rng)
@@ -90,13 +101,14 @@ def _baselines(
     predictor: Predictor, landmarks: Landmarks, inputs: np.ndarray, distance: np.ndarray, test: Samples
 ) -> dict[str, np.ndarray]:
     """Simpler answers to the test pairs, from the same training pairs and inputs."""
-    values, counts = np.unique(distance, return_counts=True)
+    strata = strata_of(distance)
+    commonest = np.median(distance[strata == np.bincount(strata).argmax()])
     some = slice(None, None, len(inputs) // 100_000 + 1)
     centre = inputs[some].mean(axis=0, dtype=np.float64)
     slopes = np.linalg.lstsq(inputs[some] - centre, distance[some] - distance[some].mean(), rcond=1e-7)[0]
     bounds = describe_pairs(landmarks, test.low, test.high)
     return {
-        "commonest answer": np.full(len(bounds), values[counts.argmax()]),
+        "commonest answer": np.full(len(bounds), commonest),
         "linear regression": (predictor.inputs(test.low, test.high) - centre) @ slopes
         + distance[some].mean(),
         "landmark upper bound": bounds[:, UPPER],

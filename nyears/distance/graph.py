@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 from numba import njit
 
+from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DateLike, cutoff_after
 from nyears.io import ReadOptions, read_edges
-from nyears.io.arrays import from_numpy
 from nyears.io.options import merged
 
 MOST_DECIMALS = 9
@@ -126,7 +126,7 @@ def read_static_graph(
 def _as_whole_numbers(weight: np.ndarray) -> tuple[np.ndarray, float, bool]:
     with np.errstate(over="ignore"):
         total = weight.sum()
-    if not np.isfinite(2 * total):
+    if total > np.finfo(np.float64).max / 2:
         raise NYearsError("the weights are too large to add up; divide them by a common factor")
     for decimals in range(MOST_DECIMALS + 1):
         scale = 10.0**decimals

@@ -20,6 +20,7 @@ SAMPLERS = 4
 # Each round samples trees with this many nodes in all, or twice the graph if that is more.
 SAMPLE_SIZE = 100_000
 ROUND_GROWTH = 0.25
+FEW_LINKS = 12
 # Entries are single precision, so a tie may look slightly longer.
 TIE = 1 + 2e-7
 
@@ -39,6 +40,7 @@ class _Labels(NamedTuple):
     number: np.ndarray
     distance: np.ndarray
     closed: np.ndarray  # no search passes these: they are full, or hubs already
+    slack: np.ndarray
 
 
 class _Tree(NamedTuple):
@@ -46,6 +48,14 @@ class _Tree(NamedTuple):
     parent: np.ndarray
     settled: np.ndarray
     to_hub: np.ndarray
+
+
+def _slack(room: int) -> np.ndarray:
+    """By entries in use: how much longer than the true route a hub's may be and still count as cover.
+
+    A node that is running out of room keeps the rest for the routes that are worst served.
+    """
+    return TIE + 0.3 * np.maximum(np.linspace(0, 1, room) - 0.4, 0) ** 2
 
 
 def build_hubs(
@@ -59,6 +69,7 @@ def build_hubs(
         np.empty(shape, np.uint16),
         np.empty(shape, np.float32),
         np.zeros(count, bool),
+        _slack(room),
     )
     allowance = min(allowance, MOST_HUBS) if room else 0
     trees = [
@@ -75,11 +86,11 @@ def build_hubs(
         while made < allowance:
             roots = np.array_split(rng.permutation(np.flatnonzero(~labels.closed)), SAMPLERS)
             paths = np.sum(list(ordered_map(sample, zip(trees, roots, strict=True))), axis=0)
-            peaks = _peaks(rows, paths)
-            if not len(peaks):
+            candidates = _candidates(rows, paths)
+            if not len(candidates):
                 break
             wanted = min(2 + int(made * ROUND_GROWTH), allowance - made)
-            chosen = peaks[np.argsort(-paths[peaks], kind="stable")[:wanted]]
+            chosen = candidates[np.argsort(-paths[candidates], kind="stable")[:wanted]]
             _add_hubs(rows, labels, unit, trees[0], chosen, made)
             is_hub[chosen] = True
             made += len(chosen)
@@ -94,7 +105,7 @@ def _grow(rows: Rows, labels: _Labels, unit: float, tree: _Tree, root: int) -> t
     """Dijkstra that stops where a hub gives as short a route. Returns the nodes settled and reached."""
     starts, neighbours, lengths = rows
     (distance, reached, keys, nodes), parent, settled, to_hub = tree
-    sizes, numbers, hub_distances, closed = labels
+    sizes, numbers, hub_distances, closed, slack = labels
     for entry in range(sizes[root]):
         to_hub[numbers[root, entry]] = hub_distances[root, entry]
     distance[root] = keys[0] = 0
@@ -106,7 +117,7 @@ def _grow(rows: Rows, labels: _Labels, unit: float, tree: _Tree, root: int) -> t
         drop_least(keys, nodes, size)
         if key > distance[node] or closed[node]:
             continue
-        limit, entry = np.float32(key / unit * TIE), sizes[node] - 1
+        limit, entry = np.float32(key / unit * slack[sizes[node]]), sizes[node] - 1
         while (
             entry >= 0
             and to_hub[numbers[node, np.uint32(entry)]] + hub_distances[node, np.uint32(entry)] > limit
@@ -154,20 +165,20 @@ def _count_paths(
 
 
 @njit(nogil=True, cache=True)
-def _peaks(rows: Rows, paths: np.ndarray) -> np.ndarray:
-    """Nodes on more paths than any neighbour. The neighbours mostly lie on the same paths."""
-    is_peak = paths > 0
+def _candidates(rows: Rows, paths: np.ndarray) -> np.ndarray:
+    """Nodes on some path, except those that have few links and so mostly share a busier neighbour's paths."""
+    is_candidate = paths > 0
     for node in range(len(paths)):
-        for other in rows.neighbours[rows.starts[node] : rows.starts[node + 1]]:
-            if (paths[other], other) > (paths[node], node):
-                is_peak[node] = False
-                break
-    return np.flatnonzero(is_peak)
+        around = rows.neighbours[rows.starts[node] : rows.starts[node + 1]]
+        if len(around) <= FEW_LINKS:
+            for other in around:
+                is_candidate[node] &= (paths[node], node) > (paths[other], other)
+    return np.flatnonzero(is_candidate)
 
 
 @njit(nogil=True, cache=True)
 def _add_hubs(rows: Rows, labels: _Labels, unit: float, tree: _Tree, hubs: np.ndarray, first: int) -> None:
-    sizes, numbers, distances, closed = labels
+    sizes, numbers, distances, closed, _ = labels
     for place, hub in enumerate(hubs):
         done, count = _grow(rows, labels, unit, tree, hub)
         for node in tree.settled[:done]:

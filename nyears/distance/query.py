@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy, texts
 from nyears.common.errors import NYearsError
 from nyears.common.progress import progress
 from nyears.common.threads import ordered_map, using_threads
 from nyears.graph.names import UNKNOWN, find_names
 from nyears.io import ReadOptions, UnknownNames, iter_pairs, table_writer, with_columns
-from nyears.io.arrays import from_numpy, texts
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -43,7 +43,7 @@ def format_report(report: dict[str, Any] | None) -> str:
         )
 
     def line(label: str, row: dict[str, Any]) -> str:
-        return f"{label:<22}{row['exact']:>9.2%}{row['mae']:>12.4g}{row['relative_error']:>16.3%}"
+        return f"{label:<22}{row['exact']:>9.2%}{row['mae']:>12.4g}{row['relative_error']:>16.4%}"
 
     def heading(label: str) -> str:
         return f"\n{label:<22}{'exact':>9}{'MAE':>12}{'relative error':>16}"

@@ -43,19 +43,19 @@ def sample_pairs(
     rng: np.random.Generator,
     near_share: float = 0,
 ) -> Samples:
-    """Up to `count` distinct pairs of a source and an allowed node that it reaches.
+    """About `count` distinct pairs of a source and an allowed node that it reaches.
 
     Targets are uniform, except for a share drawn evenly in log rank by distance: in a large graph uniform
     pairs are never close, but people do ask about close ones.
     """
-    each = count / max(len(sources), 1)
-    largest = np.bincount(graph.component, allowed).max()
+    in_reach = np.bincount(graph.component, allowed)[graph.component[sources]] - allowed[sources]
+    share = min(count / max(in_reach.sum(), 1), 1)
 
     def from_source(job: tuple[int, np.random.Generator]) -> tuple[np.ndarray, np.ndarray]:
         source, random = job
         distance, reached = distances_from(graph.rows, np.array([source]))
         reached = reached[1:][allowed[reached[1:]]]
-        wanted = min(int(np.ceil(each * len(reached) / max(largest - 1, 1))), len(reached))
+        wanted = round(share * len(reached))
         near = int(wanted * near_share) if wanted < len(reached) else 0
         ranks = (len(reached) ** random.random(near)).astype(np.int64) - 1
         target = reached[np.concatenate([random.choice(len(reached), wanted - near, replace=False), ranks])]
