@@ -3,6 +3,7 @@
 Commands import the library inside their functions, so that `--help` answers at once.
 """
 
+import sys
 from importlib import import_module
 
 import click
@@ -41,3 +42,8 @@ class _Commands(FriendlyGroup):
 @click.version_option(package_name="nyears")
 def main() -> None:
     """Forecast which pairs in a growing graph will link within n years."""
+
+
+def run_command(name: str) -> None:
+    """Run one command on this process's arguments, for the scripts."""
+    main([name, *sys.argv[1:]], prog_name="nyears")

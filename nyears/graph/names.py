@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Text = pa.Array | pa.ChunkedArray
+from nyears.common.arrays import Text, scalar, to_numpy
+
 UNKNOWN = -1
 
 
@@ -16,7 +17,7 @@ def find_names(names: pa.Array, wanted: Text) -> np.ndarray:
         positions = pc.index_in(wanted.dictionary.cast(names.type), names).take(wanted.indices)
     else:
         positions = pc.index_in(wanted.cast(names.type), names)
-    return np.asarray(positions.fill_null(UNKNOWN))
+    return to_numpy(pc.coalesce(positions, scalar(UNKNOWN)))
 
 
 def encode_names(*columns: Text) -> tuple[pa.Array, list[np.ndarray]]:

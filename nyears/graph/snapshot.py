@@ -40,6 +40,10 @@ class Snapshot:
         """Our numbers for the graph's. UNKNOWN (-1) and nodes with no link yet become `newcomer`."""
         return self._numbers[graph_nodes]
 
+    def newcomers_in(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """How many ends of each pair have no link yet."""
+        return (a == self.newcomer).astype(np.uint8) + (b == self.newcomer)
+
     def linked(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return positions(*self.neighbours, a, b) >= 0
 

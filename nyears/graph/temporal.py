@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.links import Links, group_events
 from nyears.graph.names import UNKNOWN, Text, find_names
@@ -56,7 +57,7 @@ class TemporalGraph:
         used[source] = used[target] = True
         if not used.all():
             number = np.cumsum(used, dtype=np.int32) - 1
-            names, source, target = names.filter(used), number[source], number[target]
+            names, source, target = names.filter(from_numpy(used)), number[source], number[target]
             left_count = left_count and int(used[:left_count].sum())
         self.names = names.cast(pa.large_string())
         self.source, self.target = source.astype(np.int32, copy=False), target.astype(np.int32, copy=False)

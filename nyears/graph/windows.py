@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from nyears.common.errors import NYearsError
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import PERIOD_LENGTH, format_date, format_horizon, nearest_boundary
+from nyears.graph.time import PERIOD_LENGTH, format_date, format_horizon, nearest_boundary, period_start
 
 # Half a horizon to draw, one to learn from, and a later one to test on.
 HORIZONS_NEEDED = 2.5
-CUTOFFS_PER_HORIZON = 6
+SHORTEST_WINDOW = 0.3  # horizons
+EVENT_BUDGET = 120_000_000  # events times cutoffs in a horizon
 
 
 class Window(NamedTuple):
@@ -52,8 +53,30 @@ def window_ending(graph: TemporalGraph, horizon: float, end: float) -> Window:
     return Window(nearest_boundary(end - whole_periods(graph, horizon), graph.resolution), end)
 
 
-def past_windows(graph: TemporalGraph, horizon: float, count: int) -> list[Window]:
-    """Up to `count` windows, latest first, a sixth of a horizon (or one period) apart."""
-    step = max(whole_periods(graph, horizon) / CUTOFFS_PER_HORIZON, PERIOD_LENGTH[graph.resolution])
-    windows = (window_ending(graph, horizon, graph.end - back * step) for back in range(count))
-    return [window for window in windows if window.cutoff > graph.start]
+def window_from(graph: TemporalGraph, horizon: float, cutoff: int, limit: int) -> Window | None:
+    """The window that starts at `cutoff`, cut short at `limit`. None if too little of it is left."""
+    end = min(nearest_boundary(cutoff + whole_periods(graph, horizon), graph.resolution), limit)
+    return Window(cutoff, end) if end - cutoff >= SHORTEST_WINDOW * horizon else None
+
+
+def training_cutoffs(graph: TemporalGraph, horizon: float, count: int) -> list[int]:
+    """About `count` cutoffs, latest first, a sixth of a horizon apart; fewer where snapshots are costly.
+
+    They reach at least from one horizon before the end to two, for a window to test on and one before it.
+    """
+    steps = next(
+        steps
+        for steps in (6, 3, 2, 1)
+        if steps == 1 or (3 * steps <= count and steps * graph.event_count <= EVENT_BUDGET)
+    )
+    length, last = whole_periods(graph, horizon), window_ending(graph, horizon, graph.end).cutoff
+    oldest = 1 if steps == 1 else 2 * steps + 1 + max(count - 18, 0) * steps // 6
+    cutoffs = {
+        nearest_boundary(last - back * length / steps, graph.resolution)
+        for back in range(1 - steps, oldest + 1)
+    }
+    first = period_start(graph.first, graph.resolution, ahead=1) - 1
+    usable = (
+        cutoff for cutoff in cutoffs if cutoff > first and window_from(graph, horizon, cutoff, graph.end)
+    )
+    return sorted(usable, reverse=True)

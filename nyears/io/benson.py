@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy, texts
 from nyears.io.account import Account
-from nyears.io.arrays import from_numpy, texts
 from nyears.io.blocks import open_bytes, read_blocks
 from nyears.io.sheet import Sheet, table_sheet
 

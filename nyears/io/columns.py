@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from nyears.common.arrays import is_list, is_text, texts
 from nyears.io import words
 from nyears.io.account import shown
-from nyears.io.arrays import is_list, is_text, texts
 from nyears.io.header import Wanted, is_date
 from nyears.io.names import as_names, is_blank
 from nyears.io.options import Column, ReadOptions

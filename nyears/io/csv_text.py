@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.io.arrays import from_numpy, is_text, scalar, text_bytes, texts, to_numpy, whole
+from nyears.common.arrays import from_numpy, is_text, scalar, text_bytes, texts, to_numpy, whole
 from nyears.io.formulas import FIRST_BYTES, escaped
 
 # Every usual separator, so that no reader splits a name; and a start that reads as a comment or padding.

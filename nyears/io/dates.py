@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import scalar, to_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.time import DAY
 from nyears.io.account import shown
-from nyears.io.arrays import scalar, to_numpy
 from nyears.io.names import coded_names
 
 ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from nyears.common.arrays import texts, whole
 from nyears.common.threads import ordered_map
 from nyears.io.account import Account, LeftOut
-from nyears.io.arrays import texts, whole
 from nyears.io.blocks import Block
 from nyears.io.dialect import SEPARATORS, Dialect, Record, has_comment, is_remark, sniff
 from nyears.io.formulas import unescaped

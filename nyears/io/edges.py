@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.progress import progress
 from nyears.common.threads import ordered_map
 from nyears.graph.time import DAY
 from nyears.io.account import Account, LeftOut, Lines, lines_at
-from nyears.io.arrays import from_numpy
 from nyears.io.columns import Roles, choose_roles
 from nyears.io.groups import Members, all_pairs, distinct_members, split_cells
 from nyears.io.names import as_names, coded_names, compact_names, number_names, without_unused

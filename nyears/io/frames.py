@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy, texts
 from nyears.io.account import Account
-from nyears.io.arrays import from_numpy, texts
 from nyears.io.names import as_names
 from nyears.io.sheet import Sheet, numbered_columns, table_sheet
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.common.progress import note
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
-from nyears.io.arrays import from_numpy
 from nyears.io.benson import benson_files
 from nyears.io.datasets import Dataset, dataset_sheet, find_dataset
 from nyears.io.edges import Edges, sheet_edges

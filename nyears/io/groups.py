@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import is_list, to_numpy, whole
 from nyears.common.errors import NYearsError
 from nyears.io.account import shown
-from nyears.io.arrays import is_list, to_numpy, whole
 from nyears.io.names import as_names
 
 MOST_EVENTS = 1_000_000_000

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.io.arrays import texts
+from nyears.common.arrays import texts
 from nyears.io.names import as_names
 from nyears.io.options import ReadOptions
 from nyears.io.words import end_columns, is_known, key, sibling_columns

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.io.account import Account
-from nyears.io.arrays import from_numpy
 from nyears.io.blocks import Block
 from nyears.io.sheet import Sheet, table_sheet
 

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import fill, from_numpy, scalar, texts, to_numpy, whole
 from nyears.common.errors import NYearsError
 from nyears.common.threads import ordered_map
 from nyears.graph.names import Text
-from nyears.io.arrays import fill, from_numpy, scalar, texts, to_numpy, whole
 
 # White space, and the invisible padding that exports leave: NUL, the zero-width space and a stray BOM.
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import fill, is_text, texts, to_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.names import Text
 from nyears.graph.time import DAY, UNITS
 from nyears.io.account import shown
-from nyears.io.arrays import fill, is_text, texts, to_numpy
 from nyears.io.dates import parse_dates
 from nyears.io.names import as_names
 

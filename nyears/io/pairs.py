@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note
 from nyears.common.threads import ordered_map
 from nyears.graph.names import UNKNOWN, Text
 from nyears.io.account import LeftOut, lines_at, shown
-from nyears.io.arrays import from_numpy
 from nyears.io.columns import choose_pair
 from nyears.io.header import Wanted
 from nyears.io.names import coded_names, is_blank

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import from_numpy, to_numpy
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date, period_start
 from nyears.io.account import shown
-from nyears.io.arrays import from_numpy, to_numpy
 from nyears.io.edges import Edges
 from nyears.io.names import folded
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy
 from nyears.graph.temporal import TemporalGraph
 from nyears.io.account import Account, LeftOut
-from nyears.io.arrays import from_numpy
 from nyears.io.edges import sheet_edges
 from nyears.io.graphs import announce, edges_graph
 from nyears.io.options import ReadOptions

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import from_numpy, texts
 from nyears.io.account import Account, LeftOut, Lines, lines_at
-from nyears.io.arrays import from_numpy, texts
 from nyears.io.names import is_blank
 
 SAMPLE_ROWS = 300

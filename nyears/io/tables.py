@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import is_text
 from nyears.io.account import Account
-from nyears.io.arrays import is_text
 from nyears.io.benson import benson_files, benson_sheet
 from nyears.io.blocks import open_bytes, read_blocks
 from nyears.io.delimited import delimited_sheet

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nyears.common.arrays import is_text, scalar, to_numpy, whole
 from nyears.common.errors import NYearsError
 from nyears.graph.time import DAY
-from nyears.io.arrays import is_text, scalar, to_numpy, whole
 from nyears.io.dates import ORDERS, parse_dates
 from nyears.io.names import as_names, coded_names
 from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, parse_numbers

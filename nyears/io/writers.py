@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 import numpy as np
 import pyarrow as pa
 
+from nyears.common.arrays import to_numpy
 from nyears.common.atomic import atomic_path, check_output
 from nyears.common.errors import NYearsError
-from nyears.io.arrays import to_numpy
 from nyears.io.csv_text import csv_header, csv_rows
 from nyears.io.frames import frame_table
 

@@ -1,0 +1,53 @@
+"""Options and steps that the forecasting commands share."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nyears.cli.options import stacked
+
+if TYPE_CHECKING:
+    from nyears.forecast.forecaster import Forecaster
+    from nyears.graph.temporal import TemporalGraph
+    from nyears.io import ReadOptions
+
+horizon_options = stacked(
+    click.option("--years", type=click.FloatRange(min=0, min_open=True), help="How far ahead to forecast."),
+    click.option("--horizon", metavar="LENGTH", help="The same in other units: 90d, 6w, 18mo or 3y."),
+)
+model_options = stacked(
+    click.option("--model", metavar="FOLDER", help="What train wrote.  [default: the pretrained model]"),
+    horizon_options,
+)
+
+
+def open_model(folder: str | None, years: float | None, horizon: str | None, **machine: Any) -> "Forecaster":
+    """The model that `model_options` and `machine_options` name."""
+    from nyears.common.errors import NYearsError
+    from nyears.forecast.forecaster import Forecaster
+
+    if folder is None:
+        if years is None and horizon is None:
+            raise NYearsError(
+                "give --model, or say how far ahead the pretrained model should look: --years or --horizon"
+            )
+        return Forecaster.pretrained(years=years, horizon=horizon, **machine)
+    model = Forecaster.load(folder, **machine)
+    if years is not None or horizon is not None:
+        asked = Forecaster(years=years, horizon=horizon).config
+        if abs(asked.horizon_seconds / model.config.horizon_seconds - 1) > 0.02:
+            raise NYearsError(
+                f"{folder} forecasts {model.config.horizon} ahead, not {asked.horizon}; train another model"
+            )
+    return model
+
+
+def open_graph(path: str, reading: "ReadOptions", model: "Forecaster") -> "TemporalGraph":
+    """Read a graph for a model. One that was trained with --bipartite needs no reminder."""
+    from nyears.common.threads import using_threads
+    from nyears.io import read_graph
+
+    two_sided = bool(model.weights and model.weights.graph and model.weights.graph.bipartite)
+    with using_threads(model.config.threads):
+        return read_graph(path, replace(reading, bipartite=reading.bipartite or two_sided))

@@ -1,0 +1,1 @@
+"""Learn from past windows which pairs link, and forecast the next one."""

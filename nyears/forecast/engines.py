@@ -1,0 +1,61 @@
+"""The ways to run a network. An engine maps ordered pairs of snapshot numbers to the network's logits."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from nyears.common.threads import run_ranges
+from nyears.images.timeline import CHUNK, TimelineRenderer
+
+Engine = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class Program:
+    """An ONNX program. It runs on the caller's thread, and is pickled as its bytes."""
+
+    def __init__(self, content: np.ndarray) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        self._content = content
+        self._session = onnxruntime.InferenceSession(content.tobytes(), options, ["CPUExecutionProvider"])
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self.output_width = self._session.get_outputs()[0].shape[-1]
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
+        return Program, (self._content,)
+
+
+class CompiledEngine:
+    """The small network on a CPU. Each node is read once, when a pair first needs it."""
+
+    def __init__(self, renderer: TimelineRenderer, programs: Mapping[str, np.ndarray]) -> None:
+        self._renderer, self._ends, self._pair = (
+            renderer,
+            Program(programs["ends"]),
+            Program(programs["pair"]),
+        )
+        self._unread = np.ones(len(renderer.rank), bool)
+        self._roles = np.empty((2, len(renderer.rank), self._ends.output_width), np.float32)
+
+    def read_ends(self, nodes: np.ndarray) -> None:
+        def read(start: int, stop: int) -> None:
+            for offset in range(start, stop, CHUNK):
+                part = nodes[offset : min(offset + CHUNK, stop)]
+                self._roles[:, part] = self._ends(self._renderer.ends.draw(part))
+
+        if self._unread.any() and len(nodes := np.unique(nodes[self._unread[nodes]])):
+            run_ranges(read, len(nodes), grain=CHUNK)
+            self._unread[nodes] = False
+
+    def __call__(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        def read(planes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+            return self._pair(planes, self._roles[0].take(first, 0), self._roles[1].take(second, 0))[0]
+
+        self.read_ends(first)
+        self.read_ends(second)
+        return self._renderer.map_pairs(first, second, read, np.empty(len(first), np.float32))

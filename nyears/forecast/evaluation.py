@@ -1,0 +1,116 @@
+"""Test pairs from a window, and ROC AUC on them. Both ends of each pair have a link at the cutoff."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from nyears.forecast.outcome import Outcome
+from nyears.graph.paths import common_neighbours
+from nyears.graph.snapshot import Snapshot
+
+POPULATIONS = ("uniform", "near")
+MODEL = "nyears"
+PairScores = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+class LabelledPairs(NamedTuple):
+    """Pairs in the snapshot's numbers. Each class is drawn uniformly from one population."""
+
+    a: np.ndarray
+    b: np.ndarray
+    label: np.ndarray
+
+
+class Validation(NamedTuple):
+    """How a model that knew nothing after `as_of` ranked the pairs that linked by `until`."""
+
+    as_of: str
+    until: str
+    links: dict[str, int]  # new links among the test pairs, by population
+    auc: dict[str, dict[str, float]]  # by method, then population
+
+    def __str__(self) -> str:
+        lines = [
+            f"ROC AUC on the links from after {self.as_of} to {self.until}, by a model trained only on earlier ones:",
+            f"{'':22}" + "".join(f"{name:>9}" for name in self.links),
+            *(
+                f"{method:22}" + "".join(f"{value:9.4f}" for value in row.values())
+                for method, row in self.auc.items()
+            ),
+            f"{'(new links tested)':22}" + "".join(f"{count:9,}" for count in self.links.values()),
+        ]
+        return "\n".join(lines)
+
+
+def held_out_pairs(outcome: Outcome, size: int, rng: np.random.Generator) -> dict[str, LabelledPairs]:
+    """Up to `size` pairs of each class: from all unlinked pairs, and from the near ones.
+
+    A near pair has a common neighbour or, in a two-sided graph, a path of three steps.
+    A population that lacks either class is left out.
+    """
+    snapshot = outcome.snapshot
+    links, negatives = uniform_test_pairs(outcome, size, rng)
+    links = links[:, : 4 * size]
+    near_negatives = _negatives(outcome, size, lambda: _near_pairs(snapshot, 2 * size, rng))
+    classes = {
+        "uniform": (links, negatives),
+        "near": (links[:, common_neighbours(snapshot, *links) > 0], near_negatives),
+    }
+    populations = {}
+    for name, (positives, negatives) in classes.items():
+        positives = positives[:, :size]
+        if positives.size and negatives.size:
+            a, b = np.hstack([positives, negatives])
+            populations[name] = LabelledPairs(a, b, np.arange(len(a)) < positives.shape[1])
+    return populations
+
+
+def uniform_test_pairs(
+    outcome: Outcome, size: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """All new links between known nodes, shuffled, and up to `size` pairs that stay unlinked; each 2 x n."""
+    negatives = _negatives(outcome, size, lambda: uniform_pairs(outcome.snapshot, 2 * size, rng))
+    return rng.permutation(outcome.known_links, axis=1), negatives
+
+
+def uniform_pairs(snapshot: Snapshot, size: int, rng: np.random.Generator) -> np.ndarray:
+    """2 x `size` random nodes, across the sides of a two-sided graph. Some may be linked or the same."""
+    count, split = snapshot.node_count, snapshot.left_count
+    return np.stack([rng.integers(split or count, size=size), rng.integers(split or 0, count, size=size)])
+
+
+def _near_pairs(snapshot: Snapshot, size: int, rng: np.random.Generator) -> np.ndarray:
+    if snapshot.graph.bipartite:
+        pairs = uniform_pairs(snapshot, size, rng)
+        return pairs[:, common_neighbours(snapshot, *pairs) > 0]
+    # Every two-step path is equally likely, so a pair is thinned by the number of its paths.
+    starts, members = snapshot.neighbours
+    paths = snapshot.degree.astype(float) ** 2
+    middle = rng.choice(len(paths), size, p=paths / paths.sum())
+    pairs = members[starts[middle] + rng.integers(snapshot.degree[middle], size=(2, size))]
+    return pairs[:, rng.random(size) * common_neighbours(snapshot, *pairs) < 1]
+
+
+def _negatives(outcome: Outcome, size: int, draw: Callable[[], np.ndarray]) -> np.ndarray:
+    found = np.empty((2, 0), np.int32)
+    for _ in range(10):
+        pairs = draw()
+        found = np.hstack([found, pairs[:, outcome.stays_unlinked(*outcome.snapshot.nodes[pairs])]])
+        if found.shape[1] >= size:
+            break
+    return found[:, :size]
+
+
+def auc_table(
+    populations: Mapping[str, LabelledPairs], methods: Mapping[str, PairScores]
+) -> dict[str, dict[str, float]]:
+    """ROC AUC by method and population."""
+    from sklearn.metrics import roc_auc_score
+
+    return {
+        method: {
+            name: float(roc_auc_score(label, scores(a, b))) for name, (a, b, label) in populations.items()
+        }
+        for method, scores in methods.items()
+    }

@@ -1,0 +1,206 @@
+"""The forecaster: fit it to a graph, then score or discover pairs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
+
+from nyears.common.errors import NYearsError
+from nyears.common.model import Model
+from nyears.common.model_folder import Arrays
+from nyears.common.progress import note
+from nyears.common.threads import ordered_map, using_threads
+from nyears.forecast.config import ForecastConfig
+from nyears.forecast.evaluation import Validation
+from nyears.forecast.pretrained import PRETRAINED, recalibrate
+from nyears.forecast.scorer import Scorer
+from nyears.forecast.tables import scored_tables
+from nyears.forecast.weights import Weights
+from nyears.graph.snapshot import Snapshot
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import DateLike, format_date
+from nyears.graph.windows import check_history, whole_periods
+from nyears.images.layouts import make_renderer
+from nyears.io import ReadOptions, iter_pairs, read_graph, table_writer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from nyears.forecast.backtest import Backtest
+    from nyears.forecast.explain import Explanation
+
+
+class Forecaster(Model[ForecastConfig]):
+    """Says which unlinked pairs will link within `years`, or within a `horizon` such as "90d".
+
+    Other keywords override the config: `Forecaster(years=3, seed=1, network={"name": "resnet18"})`.
+    A `graph` is anything that `read_graph` takes; `as_of` treats it as if it ended on that day.
+    """
+
+    kind = "forecast"
+    config_class = ForecastConfig
+
+    def __init__(
+        self,
+        config: ForecastConfig | str | Path | None = None,
+        *,
+        years: float | None = None,
+        **settings: Any,
+    ) -> None:
+        if years is not None:
+            if settings.get("horizon") is not None:
+                raise NYearsError("give either years or a horizon, not both")
+            settings["horizon"] = f"{years:g}y"
+        super().__init__(config, **settings)
+        self.weights: Weights | None = None
+        self.validation: Validation | None = None
+        self._prepared: tuple[TemporalGraph, DateLike | None, Scorer] | None = None
+
+    @classmethod
+    def pretrained(cls, *, years: float | None = None, horizon: str | None = None, **machine: Any) -> Self:
+        """The bundled model, which needs no training. `machine` is `device` and `threads`."""
+        model = cls(years=years, horizon=horizon, **machine)
+        model.weights = cls.load(PRETRAINED).weights
+        return model
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.weights is not None
+
+    def fit(
+        self,
+        graph: Any,
+        /,
+        *,
+        as_of: DateLike | None = None,
+        validate: bool = True,
+        checkpoint: str | Path | None = None,
+    ) -> Self:
+        """Train on the graph's past windows. `validate` first fills `validation`, using a model of its own.
+
+        With a `checkpoint` file, an interrupted run goes on from there; delete it once the model is saved.
+        """
+        graph, device = read_graph(graph).as_of(as_of), self.device
+        check_history(graph, self.config.horizon_seconds)
+        from nyears.forecast.training import train
+
+        with using_threads(self.config.threads):
+            self.weights, self.validation = train(
+                graph, self.config, device, validate=validate, checkpoint=checkpoint
+            )
+        self._prepared = None
+        return self
+
+    def scorer(self, graph: Any, as_of: DateLike | None = None) -> Scorer:
+        """The model made ready for one graph. The latest is kept, so further calls on it start at once."""
+        self._require_fitted()
+        graph = read_graph(graph)
+        if not (self._prepared and self._prepared[0] is graph and self._prepared[1] == as_of):
+            self._prepared = None
+            with using_threads(self.config.threads):
+                self._prepared = graph, as_of, self._prepare(graph.as_of(as_of))
+        return self._prepared[2]
+
+    def _prepare(self, graph: TemporalGraph) -> Scorer:
+        weights = self.weights
+        assert weights is not None
+        horizon = whole_periods(graph, self.config.horizon_seconds)
+        calibration = weights.calibration
+        if weights.graph is None:
+            calibration = recalibrate(weights, graph, horizon, self.device)
+        elif weights.graph.bipartite != graph.bipartite:
+            kind = (
+                "a two-sided graph; read this one with"
+                if weights.graph.bipartite
+                else "a one-sided graph; omit"
+            )
+            raise NYearsError(f"the model was trained on {kind} --bipartite")
+        elif weights.graph.end > graph.end:
+            note(
+                f"Note: the model learned from links up to {format_date(weights.graph.end - 1)}. If they came "
+                f"from this graph, a forecast as of {format_date(graph.end - 1)} is no fair test of it"
+            )
+        renderer = make_renderer(Snapshot(graph), horizon, self.config.image, weights.pixels)
+        return Scorer(renderer, weights.engine(renderer, self.device), calibration)
+
+    def score(self, graph: Any, pairs: Any, *, as_of: DateLike | None = None) -> "pd.DataFrame":
+        """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""
+        graph = read_graph(graph)
+        stream = iter_pairs(pairs, known=graph.names)
+        with using_threads(self.config.threads):
+            return to_frame(pa.concat_tables(scored_tables(self.scorer(graph, as_of), stream)))
+
+    def score_to_file(
+        self,
+        graph: Any,
+        pairs: Any,
+        out: str | Path | None,
+        *,
+        as_of: DateLike | None = None,
+        reading: ReadOptions | None = None,
+    ) -> None:
+        """As `score`, in constant memory, to CSV or Parquet (None: stdout). `reading` is for the pairs."""
+        with using_threads(self.config.threads), table_writer(out, (graph, pairs)) as writer:
+            graph = read_graph(graph)
+            stream = iter_pairs(pairs, reading, known=graph.names)
+            for encoded in ordered_map(writer.encode, scored_tables(self.scorer(graph, as_of), stream)):
+                writer.append(encoded)
+
+    def discover(
+        self, graph: Any, top: int = 100, *, as_of: DateLike | None = None, **query: Any
+    ) -> "pd.DataFrame":
+        """The likeliest new links. `query` narrows the search: see `nyears.forecast.discover.discover`."""
+        from nyears.forecast.discover import discover
+
+        with using_threads(self.config.threads):
+            return discover(self.scorer(graph, as_of), top=top, **query)
+
+    def explain(self, graph: Any, a: Any, b: Any, *, as_of: DateLike | None = None) -> "Explanation":
+        """Why the pair has its probability."""
+        from nyears.forecast.explain import explain
+
+        with using_threads(self.config.threads):
+            return explain(self, self.scorer(graph, as_of), a, b)
+
+    def backtest(self, graph: Any, *, as_of: DateLike | None = None, **plan: Any) -> "Backtest":
+        """Train these settings at past cutoffs, and score against what happened. This model is unchanged."""
+        from nyears.forecast.backtest import backtest
+
+        with using_threads(self.config.threads):
+            return backtest(read_graph(graph).as_of(as_of), self.config, **plan)
+
+    def _state(self) -> tuple[Arrays, dict[str, Any]]:
+        assert self.weights is not None
+        arrays, info = self.weights.state()
+        validation = self.validation and self.validation._asdict()
+        return arrays, {
+            "horizon": self.config.horizon,
+            "layout": self.config.image.layout,
+            **info,
+            "validation": validation,
+        }
+
+    def _restore(self, arrays: Arrays, info: dict[str, Any]) -> None:
+        self.weights = Weights.from_state(self.config, arrays, info)
+        self.validation = info["validation"] and Validation(**info["validation"])
+
+    def __repr__(self) -> str:
+        config, learned = self.config, self.weights and self.weights.graph
+        state = (
+            f"trained up to {format_date(learned.end - 1)}"
+            if learned
+            else "pretrained"
+            if self.weights
+            else "untrained"
+        )
+        heading = f"Forecaster({config.horizon} ahead, {config.image.layout} layout, {config.network.name} network, {state})"
+        return f"{heading}\n{self.validation}" if self.validation else heading
+
+
+def to_frame(table: pa.Table) -> "pd.DataFrame":
+    """Names as plain text columns, which compare and join as users expect."""
+    plain = [
+        field.with_type(field.type.value_type) if pa.types.is_dictionary(field.type) else field
+        for field in table.schema
+    ]
+    return table.cast(pa.schema(plain)).to_pandas()

@@ -1,0 +1,71 @@
+"""Pair images as fastai tensors that draw themselves."""
+
+from typing import Any
+
+import numpy as np
+from fastai.data.core import show_batch, show_results
+from fastai.torch_core import TensorImageBase
+from matplotlib import pyplot as plt
+from matplotlib.axes import Axes
+
+from nyears.images.node_ids import NodeIdRenderer
+from nyears.images.plot import draw_planes
+from nyears.images.timeline import TimelineRenderer
+
+OUTCOMES = ("stays unlinked", "links")
+
+
+class PairImage(TensorImageBase):
+    """`[channels, rows, columns]` in either layout."""
+
+    def show(
+        self, ctx: Axes | None = None, title: str | None = None, figsize: Any = None, **kwargs: Any
+    ) -> Axes:
+        """Every plane, named and with labelled axes."""
+        planes = NodeIdRenderer.planes if len(self) == len(NodeIdRenderer.planes) else TimelineRenderer.planes
+        if ctx is None:
+            ctx = plt.subplots(figsize=figsize or ((8, 4.5) if len(self) == 2 else (14, 9)))[1]
+        draw_planes(ctx, np.asarray(self.detach().cpu()), planes, **kwargs)
+        if title:
+            ctx.set_title(title, fontweight="bold", parse_math=False)
+        return ctx
+
+
+def _show_all(
+    samples: Any, titles: list[str], ctxs: Any, max_n: int, figsize: Any, **kwargs: Any
+) -> list[Axes]:
+    count = min(len(samples), max_n)
+    if ctxs is None:
+        columns = min(count, 2)
+        rows = -(-count // columns)
+        figure = plt.figure(figsize=figsize or (7 * columns, 4.6 * rows))
+        ctxs = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+        figure.subplots_adjust(0.02, 0.02, 0.98, 1 - 0.08 / rows, 0.08, 0.15)
+    shown = zip(samples[:count], ctxs, titles, strict=False)
+    return [sample[0].show(ctx, title, **{"detail": False, **kwargs}) for sample, ctx, title in shown]
+
+
+@show_batch.dispatch
+def _show_batch(
+    x: PairImage, y: Any, samples: Any, ctxs: Any = None, max_n: int = 9, figsize: Any = None, **kwargs: Any
+) -> Any:
+    titles = [OUTCOMES[int(sample[1])] if len(sample) > 1 else "" for sample in samples]
+    return _show_all(samples, titles, ctxs, max_n, figsize, **kwargs)
+
+
+@show_results.dispatch
+def _show_results(
+    x: PairImage,
+    y: Any,
+    samples: Any,
+    outs: Any,
+    ctxs: Any = None,
+    max_n: int = 9,
+    figsize: Any = None,
+    **kwargs: Any,
+) -> Any:
+    titles = [
+        f"{OUTCOMES[int(sample[1])]}; forecast: {OUTCOMES[int(out[0])]}"
+        for sample, out in zip(samples, outs, strict=True)
+    ]
+    return _show_all(samples, titles, ctxs, max_n, figsize, **kwargs)

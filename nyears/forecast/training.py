@@ -1,0 +1,175 @@
+"""Train twice: on the earlier windows, to test on the last one; then on all of them, to forecast."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from sklearn.metrics import roc_auc_score
+
+from nyears.common.errors import NYearsError
+from nyears.common.progress import note, progress
+from nyears.forecast.calibration import Calibration, calibrate
+from nyears.forecast.checkpoint import Checkpoint
+from nyears.forecast.config import ForecastConfig
+from nyears.forecast.evaluation import MODEL, Validation, auc_table, held_out_pairs
+from nyears.forecast.examples import Examples, Pool
+from nyears.forecast.learner import pool_logits, train_network
+from nyears.forecast.networks import Network
+from nyears.forecast.outcome import Outcome
+from nyears.forecast.sampling import TrainingPairs, training_pairs
+from nyears.forecast.weights import TrainingGraph, Weights
+from nyears.graph.paths import HEURISTICS
+from nyears.graph.snapshot import Snapshot
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import format_date
+from nyears.graph.windows import training_cutoffs, whole_periods, window_ending, window_from
+from nyears.images.layouts import make_renderer
+from nyears.images.node_ids import pixel_names
+from nyears.images.renderer import Renderer
+
+LEAST_LINKS = 5
+
+
+@dataclass
+class History:
+    """A graph's examples, latest window first."""
+
+    windows: list[Examples] = field(default_factory=list)
+    earlier: list[Examples] = field(default_factory=list)  # with no label from the last window
+    tests: dict[str, Examples] = field(default_factory=dict)  # the last window's pairs, by population
+    validation: Validation | None = None  # the heuristics on those pairs
+    pixels: pa.Array | None = None
+
+
+def draw_history(graph: TemporalGraph, config: ForecastConfig, *, validate: bool = True) -> History:
+    """Sample and draw pairs at many cutoffs. A window that would pass the end of the data is cut short."""
+    horizon = whole_periods(graph, config.horizon_seconds)
+    last = window_ending(graph, horizon, graph.end)
+    history = History(pixels=pixel_names(Snapshot(graph)) if config.image.layout == "node_ids" else None)
+
+    def examples(renderer: Renderer, end: int) -> Iterator[Examples]:
+        if window := window_from(graph, horizon, renderer.snapshot.cutoff, end):
+            outcome = Outcome(renderer.snapshot, window.end, config.min_events)
+            rng = np.random.default_rng([config.seed, graph.end - window.cutoff, graph.end - window.end])
+            drawn = Examples(
+                renderer, outcome, training_pairs(outcome, renderer, config.training.pairs_per_cutoff, rng)
+            )
+            if drawn.link_count and not drawn.label.all():
+                yield drawn
+
+    def draw(cutoff: int) -> None:
+        renderer = make_renderer(Snapshot(graph, cutoff), horizon, config.image, history.pixels)
+        drawn = list(examples(renderer, graph.end))
+        history.windows += drawn
+        if validate:
+            same = window_from(graph, horizon, cutoff, last.cutoff) == window_from(
+                graph, horizon, cutoff, graph.end
+            )
+            history.earlier += drawn if same else examples(renderer, last.cutoff)
+            if cutoff == last.cutoff:
+                _draw_tests(history, renderer, config)
+
+    for cutoff in progress(
+        "Drawing", training_cutoffs(graph, horizon, config.training.cutoffs), unit="cutoffs"
+    ):
+        draw(cutoff)
+    if not _can_teach(history.windows):
+        raise NYearsError(
+            f"there are too few new links to learn from: in no window of {config.horizon} do {LEAST_LINKS} pairs "
+            "of known nodes link for the first time while others stay unlinked"
+        )
+    return history
+
+
+def _can_teach(windows: list[Examples]) -> bool:
+    return any(window.link_count >= LEAST_LINKS for window in windows)
+
+
+def _draw_tests(history: History, renderer: Renderer, config: ForecastConfig) -> None:
+    snapshot = renderer.snapshot
+    outcome = Outcome(snapshot, snapshot.graph.end, config.min_events)
+    populations = held_out_pairs(outcome, config.training.test_pairs, np.random.default_rng(config.seed))
+    for name, (a, b, label) in populations.items():
+        pairs = TrainingPairs(a, b, label, np.zeros(len(a), np.float32), np.zeros(len(a), np.uint8))
+        history.tests[name] = Examples(renderer, outcome, pairs)
+    if populations:
+        methods = {name: partial(heuristic, snapshot) for name, heuristic in HEURISTICS.items()}
+        history.validation = Validation(
+            as_of=format_date(snapshot.cutoff - 1),
+            until=format_date(outcome.end - 1),
+            links={name: int(pairs.label.sum()) for name, pairs in populations.items()},
+            auc=auc_table(populations, methods),
+        )
+
+
+def sample_count(windows: list[Examples], config: ForecastConfig) -> int:
+    """How many pairs to show. It grows slowly with the links, as long training memorises single nodes."""
+    links = sum(window.link_count for window in windows)
+    return config.training.samples or int(np.clip(1500 * np.sqrt(links), 50_000, 2_000_000))
+
+
+def train(
+    graph: TemporalGraph,
+    config: ForecastConfig,
+    device: str,
+    *,
+    validate: bool,
+    checkpoint: str | Path | None,
+) -> tuple[Weights, Validation | None]:
+    history = draw_history(graph, config, validate=validate)
+    saved = Checkpoint(checkpoint, graph, config) if checkpoint else None
+    validation = _validate(history, config, device, saved) if validate else None
+    history.earlier, history.tests = [], {}
+    network = train_network(
+        Pool(history.windows, device), sample_count(history.windows, config), config, checkpoint=saved
+    )
+    calibration = calibrate_on(network, history.windows, config, device)
+    learned_from = TrainingGraph(graph.end, graph.bipartite)
+    return Weights(
+        config, history.windows[0].shape, network.arrays(), calibration, learned_from, history.pixels
+    ), validation
+
+
+def calibrate_on(
+    network: Network, windows: list[Examples], config: ForecastConfig, device: str
+) -> Calibration:
+    """Set the base rates from the latest whole window."""
+    window = max(windows, key=lambda window: round(window.share_of_horizon, 1))
+    logits = pool_logits(network, Pool([window], device), config.training.batch_size)
+    return calibrate(logits, window.label, window.offset + np.log(window.share_of_horizon), window.newcomers)
+
+
+def _validate(
+    history: History, config: ForecastConfig, device: str, saved: Checkpoint | None
+) -> Validation | None:
+    if history.validation is None or not _can_teach(history.earlier):
+        note(
+            "Note: the model cannot be tested out of time, as the last window or those before it lack new links"
+        )
+        return None
+    if saved and "auc" in saved.facts:
+        figures = saved.facts["auc"]
+    else:
+        tests = {name: Pool([examples], device) for name, examples in history.tests.items()}
+        network = train_network(
+            Pool(history.earlier, device),
+            sample_count(history.earlier, config) // 2,
+            config,
+            stage="Training on the past",
+            watched=next(iter(tests.values())),
+            checkpoint=saved,
+        )
+        figures = {
+            name: float(
+                roc_auc_score(
+                    history.tests[name].label, pool_logits(network, pool, config.training.batch_size)
+                )
+            )
+            for name, pool in tests.items()
+        }
+        if saved:
+            saved.facts["auc"] = figures
+    return history.validation._replace(auc={MODEL: figures, **history.validation.auc})

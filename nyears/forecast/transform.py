@@ -1,0 +1,146 @@
+"""The renderer as a fastai Transform."""
+
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from fastai.losses import CrossEntropyLossFlat
+from fastai.torch_core import TensorCategory
+from fasttransform import ItemTransform
+
+from nyears.common.arrays import texts
+from nyears.common.errors import NYearsError
+from nyears.forecast.config import ForecastConfig
+from nyears.forecast.evaluation import uniform_test_pairs
+from nyears.forecast.outcome import Outcome
+from nyears.forecast.pair_image import OUTCOMES, PairImage
+from nyears.graph.names import UNKNOWN
+from nyears.graph.snapshot import Snapshot
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import DAY, DateLike, format_date, format_horizon
+from nyears.graph.windows import Window, whole_periods, window_ending, window_from
+from nyears.images.layouts import make_renderer
+from nyears.images.node_ids import HOP_WEIGHTS, pixel_names
+from nyears.io import as_names, read_graph
+
+
+class NYearsTransform(ItemTransform):
+    """Turns a pair of names into its image.
+
+    `mode="train"` draws the graph at `cutoff` (default: `n` years before its end) and gives
+    `(image, label)`, where the label is 1 if the pair is linked `n` years later. `mode="eval"` draws it at
+    `cutoff` (default: its end) and gives the image. `n` may also be a horizon such as "90d".
+    `adj_list` is a graph, an adjacency list, or anything else that `read_graph` takes.
+    A name with no link at the cutoff is drawn blank. `img_shape` and `weights` shape the `node_ids` layout.
+    """
+
+    vocab = OUTCOMES
+    c = len(OUTCOMES)
+    loss_func = CrossEntropyLossFlat()
+    _retain = False
+
+    def __init__(
+        self,
+        adj_list: Any,
+        mode: Literal["train", "eval"],
+        img_shape: tuple[int, int] | None = None,
+        n: float | str = 3,
+        *,
+        cutoff: DateLike | None = None,
+        layout: Literal["timeline", "node_ids"] | None = None,
+        weights: tuple[float, float] = HOP_WEIGHTS,
+    ) -> None:
+        super().__init__()
+        if mode not in ("train", "eval"):
+            raise NYearsError(f"mode is 'train' or 'eval', not {mode!r}")
+        # An image shape means something only in the original layout, so giving one chooses it.
+        layout = layout or ("timeline" if img_shape is None or tuple(img_shape) == (8, 8) else "node_ids")
+        image = {"layout": layout, "img_shape": img_shape, "weights": weights}
+        config = ForecastConfig.build(horizon=n if isinstance(n, str) else f"{n:g}y", image=image)
+        self.graph, self.mode = read_graph(adj_list), mode
+        if mode == "train":
+            self.window = _labelled_window(self.graph, config.horizon_seconds, cutoff)
+            past = self.graph.before(self.window.cutoff)
+        else:
+            past = self.graph.as_of(cutoff)
+        # Pixels belong to the whole graph's names, so that images at different cutoffs line up.
+        pixels = pixel_names(Snapshot(self.graph)) if layout == "node_ids" else None
+        horizon = whole_periods(self.graph, config.horizon_seconds)
+        self.renderer = make_renderer(Snapshot(past), horizon, config.image, pixels)
+        self._sides = _numbers_by_name(self.graph)
+        self._drawn_as = np.full(self.graph.node_count + 1, self.renderer.snapshot.newcomer, np.int32)
+        for right, side in enumerate(_numbers_by_name(past)):
+            self._drawn_as[[self._sides[right][name] for name in side]] = list(side.values())
+
+    def encodes(self, pair):  # type: ignore[no-untyped-def]  # fastai dispatches on annotations
+        drawn = self.batch([pair])
+        return tuple(part[0] for part in drawn) if self.mode == "train" else drawn[0]
+
+    def batch(self, pairs: Any) -> Any:
+        """Many pairs at once, which is far quicker: images, or images and labels, stacked."""
+        a, b = np.array([self._find(pair) for pair in pairs], np.int32).reshape(-1, 2).T
+        images = torch.from_numpy(self.renderer.draw(self._drawn_as[a], self._drawn_as[b])).as_subclass(
+            PairImage
+        )
+        if self.mode == "eval":
+            return images
+        later = self._later
+        return images, torch.from_numpy(later.linked(later.number(a), later.number(b))).long().as_subclass(
+            TensorCategory
+        )
+
+    def sample_pairs(self, count: int, seed: int = 0) -> list[tuple[str, str]]:
+        """Up to `count` shuffled pairs of known nodes, unlinked at the cutoff, of which half go on to link."""
+        if self.mode != "train":
+            raise NYearsError("only a transform in train mode knows which pairs link")
+        rng, snapshot = np.random.default_rng(seed), Snapshot(self.graph, self.window.cutoff)
+        classes = uniform_test_pairs(Outcome(snapshot, self.window.end), count // 2, rng)
+        half = min(part.shape[1] for part in classes)
+        if not half:
+            raise NYearsError("there are no new links between known nodes to sample in this window")
+        pairs = snapshot.nodes[rng.permutation(np.hstack([part[:, :half] for part in classes]), axis=1)]
+        return list(zip(*(self.graph.names.take(end).to_pylist() for end in pairs), strict=True))
+
+    @cached_property
+    def _later(self) -> Snapshot:
+        return Snapshot(self.graph, self.window.end)
+
+    def _find(self, pair: Any) -> list[int]:
+        if isinstance(pair, str) or len(pair) != 2:
+            raise NYearsError(f"a pair is two names, not {pair!r}")
+        numbers = []
+        for name, side in zip(pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True):
+            name = str(name)
+            numbers.append(
+                side[name] if name in side else side.get(as_names(texts([name]))[0].as_py(), UNKNOWN)
+            )
+        return numbers
+
+    def __repr__(self) -> str:
+        snapshot, horizon = self.renderer.snapshot, format_horizon(self.renderer.horizon)
+        return f"NYearsTransform({self.mode}, as of {format_date(snapshot.cutoff - 1)}, {horizon} ahead, {self.renderer.shape})"
+
+
+def _labelled_window(graph: TemporalGraph, horizon: float, cutoff: DateLike | None) -> Window:
+    latest = window_ending(graph, horizon, graph.end)
+    if latest.cutoff <= graph.first:
+        raise NYearsError(f"the history is shorter than {format_horizon(horizon)}, so no pair has a label")
+    if cutoff is None:
+        return latest
+    start = graph.as_of(cutoff).end
+    window = window_from(graph, horizon, start, graph.end)
+    if window is None or start > latest.cutoff + min(DAY, horizon / 100):  # leap days
+        raise NYearsError(
+            f"labels for a cutoff of {cutoff} would need links after the graph's end; "
+            f"use {format_date(latest.cutoff - 1)} or earlier"
+        )
+    return window
+
+
+def _numbers_by_name(graph: TemporalGraph) -> list[dict[str, int]]:
+    """For a pair's first name and for its second."""
+    numbered = list(zip(graph.names.to_pylist(), range(graph.node_count), strict=True))
+    if graph.left_count is None:
+        return [dict(numbered)] * 2
+    return [dict(numbered[: graph.left_count]), dict(numbered[graph.left_count :])]

@@ -1,0 +1,93 @@
+"""What training learned, held as arrays so that torch is imported only where it is needed."""
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from nyears.common.errors import NYearsError
+from nyears.common.model_folder import Arrays
+from nyears.forecast.calibration import Calibration
+from nyears.forecast.config import ForecastConfig
+from nyears.forecast.engines import CompiledEngine, Engine
+from nyears.images.renderer import Renderer
+from nyears.images.timeline import TimelineRenderer
+
+if TYPE_CHECKING:
+    from nyears.forecast.networks import Network
+
+
+class TrainingGraph(NamedTuple):
+    end: int
+    bipartite: bool
+
+
+@dataclass
+class Weights:
+    config: ForecastConfig
+    shape: tuple[int, int, int]
+    tensors: Arrays
+    calibration: Calibration
+    graph: TrainingGraph | None  # None: trained across graphs, and to be calibrated on each
+    pixels: pa.Array | None = None  # the node_ids layout's names
+    _programs: Arrays = field(default_factory=dict)
+
+    def network(self) -> "Network":
+        """A copy of the trained network, on the CPU and in evaluation mode."""
+        import torch
+
+        from nyears.forecast.networks import make_network
+
+        with torch.random.fork_rng([]):
+            network = make_network(self.config, self.shape)
+        try:
+            network.load_state_dict({name: torch.tensor(array) for name, array in self.tensors.items()})
+        except RuntimeError:
+            raise NYearsError(
+                "the model is damaged: its weights do not fit the network in its settings"
+            ) from None
+        return network.eval()
+
+    def programs(self) -> Arrays:
+        if self.config.splits_by_node and not self._programs:
+            from nyears.forecast.export import export_programs
+
+            self._programs = export_programs(self.network())
+        return self._programs
+
+    def engine(self, renderer: Renderer, device: str) -> Engine:
+        """The fastest way to run this network on the device."""
+        splits = self.config.splits_by_node and isinstance(renderer, TimelineRenderer)
+        if splits and device == "cpu":
+            return CompiledEngine(renderer, self.programs())
+        from nyears.forecast.torch_engines import DeviceEngine, PlainEngine
+
+        return (DeviceEngine if splits else PlainEngine)(renderer, self.network(), device)
+
+    def state(self) -> tuple[Arrays, dict[str, Any]]:
+        arrays = {f"network/{name}": array for name, array in self.tensors.items()}
+        arrays |= {f"onnx/{name}": array for name, array in self.programs().items()}
+        if self.pixels is not None:
+            arrays["pixels"] = np.frombuffer(json.dumps(self.pixels.to_pylist()).encode(), np.uint8)
+        graph = self.graph and self.graph._asdict()
+        return arrays, {"image_shape": self.shape, "calibration": self.calibration._asdict(), "graph": graph}
+
+    @classmethod
+    def from_state(cls, config: ForecastConfig, arrays: Arrays, info: dict[str, Any]) -> Self:
+        tensors, programs = (
+            {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
+            for prefix in ("network/", "onnx/")
+        )
+        channels, rows, columns = map(int, info["image_shape"])
+        known, one_new, both_new = map(float, info["calibration"]["bias"])
+        return cls(
+            config,
+            (channels, rows, columns),
+            tensors,
+            Calibration(float(info["calibration"]["slope"]), (known, one_new, both_new)),
+            info["graph"] and TrainingGraph(int(info["graph"]["end"]), bool(info["graph"]["bipartite"])),
+            pa.array(json.loads(arrays["pixels"].tobytes())) if config.image.layout == "node_ids" else None,
+            programs,
+        )

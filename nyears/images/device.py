@@ -1,0 +1,98 @@
+"""`overlaps` in torch, so that a GPU draws its own pairs. It runs, and is tested, on the CPU too."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+
+from nyears.images.axes import SIZE
+from nyears.images.between import pair_planes
+from nyears.images.overlaps import SUMS, PairTables
+from nyears.images.walks import KEPT
+
+ENTRIES_AT_ONCE = 1 << 25  # bounds the scratch memory at about 3 GB
+
+
+class _DeviceLists:
+    """Lists that can be searched: one sorted key for each (owner, member)."""
+
+    def __init__(self, starts: Tensor, members: Tensor) -> None:
+        self.starts, self.sizes, self.node_count = starts, starts.diff(), len(starts)
+        self.members = members
+        keys = torch.repeat_interleave(self.sizes) * self.node_count + members
+        if self.node_count**2 < 2**31:
+            keys = keys.int()
+        last = torch.iinfo(keys.dtype).max
+        self.keys, self.entries = torch.cat([keys, keys.new_tensor([last])]).sort()
+
+    def expand(self, owners: Tensor) -> tuple[Tensor, Tensor]:
+        """Every entry of every owner's list, and the owner's position."""
+        sizes = self.sizes[owners]
+        pair = torch.repeat_interleave(sizes)
+        shift = self.starts[owners] - (sizes.cumsum(0) - sizes)
+        return pair, torch.arange(len(pair), device=pair.device) + shift[pair]
+
+    def find(self, keys: Tensor) -> tuple[Tensor, Tensor]:
+        """Which keys are present, and their entries."""
+        slots = torch.searchsorted(self.keys, keys)
+        found = (self.keys[slots] == keys).nonzero()[:, 0]
+        return found, self.entries[slots[found]]
+
+
+class DevicePainter:
+    """Holds a snapshot's `PairTables` on a device and draws `PAIR_PLANES` there."""
+
+    def __init__(self, tables: PairTables, device: str) -> None:
+        self.tables = PairTables(*(torch.tensor(array, device=device) for array in tables))
+        self._neighbours = _DeviceLists(self.tables.starts, self.tables.members)
+        self._walks = _DeviceLists(self.tables.walk_starts, self.tables.walk_members)
+
+    def chunks(self, first: Tensor, second: Tensor) -> Iterator[Tensor]:
+        """The pairs' positions, in groups that are small enough to draw at once."""
+        order = first.argsort()
+        cost = (self._neighbours.sizes[second[order]] + 2 * KEPT).cumsum(0)
+        sizes = (cost // ENTRIES_AT_ONCE).unique_consecutive(return_counts=True)[1]
+        yield from order.split(sizes.tolist())
+
+    def draw(self, first: Tensor, second: Tensor) -> Tensor:
+        tables, count = self.tables, len(first)
+        values, mass = tables.values, tables.walk_mass
+        shared, sums = values.new_zeros(count * SIZE * SIZE), values.new_zeros(count, SUMS)
+
+        linked, walked = self._matches(self._neighbours, first, second)
+        pair, ours, theirs = linked
+        ones = values.new_ones(len(pair))
+        shared.index_add_(0, (pair * SIZE + tables.rows[ours]) * SIZE + tables.rows[theirs], ones)
+        allocation = 1 / tables.degree[tables.members[theirs]]
+        sums[:, :6].index_add_(0, pair, torch.column_stack([ones, allocation, values[ours] * values[theirs]]))
+        pair, ours, theirs = walked
+        sums[:, 6:8].index_add_(0, pair, mass[ours] * values[theirs, :1])
+
+        linked, walked = self._matches(self._walks, first, second)
+        pair, ours, theirs = linked
+        sums[:, 8:10].index_add_(0, pair, values[ours, :1] * mass[theirs])
+        pair, ours, theirs = walked
+        ours, theirs = mass[ours], mass[theirs]
+        alike, mixed = ours * theirs, (ours * theirs.flip(1)).sum(1)
+        sums[:, 10:].index_add_(0, pair, torch.column_stack([alike[:, 0], mixed, alike[:, 1]]))
+
+        reach = torch.cat([_bands(vectors, first, second) for vectors in (tables.recent, tables.lasting)], 1)
+        return pair_planes(torch, tables, first, second, shared, reach, sums)
+
+    def _matches(self, lists: _DeviceLists, first: Tensor, second: Tensor) -> Iterator[tuple[Tensor, ...]]:
+        """(pair, the first end's entry, the second's) where `second`'s list meets `first`'s two lists."""
+        pair, theirs = lists.expand(second)
+        keys = (first.to(lists.keys.dtype) * lists.node_count)[pair] + lists.members[theirs]
+        for searched in (self._neighbours, self._walks):
+            found, ours = searched.find(keys)
+            yield pair[found], ours, theirs[found]
+
+
+def _bands(vectors: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    products = vectors[first][:, :, None] * vectors[second][:, None]
+    depth = vectors.shape[2] // SIZE
+    # A product with a staircase of ones sums each band and all before it.
+    stairs = torch.arange(depth * SIZE, device=vectors.device)[:, None] // depth <= torch.arange(
+        SIZE, device=vectors.device
+    )
+    return products.flatten(1, 2) @ stairs.float()

@@ -1,0 +1,58 @@
+"""Weighted neighbour lists as a sparse matrix, with threaded products."""
+
+import numpy as np
+from numba import njit
+
+from nyears.common.threads import run_ranges
+from nyears.graph.snapshot import Lists
+
+
+def row_sums(lists: Lists, values: np.ndarray) -> np.ndarray:
+    return multiply(lists, values, np.ones((len(lists.starts) - 1, 1), np.float32))[:, 0]
+
+
+def multiply(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
+    """For each node, the sum of its members' rows of `dense`, weighted by `values`."""
+    dense = np.ascontiguousarray(dense, np.float32)
+    product = np.zeros_like(dense)
+    run_ranges(_multiply, len(dense), *lists, np.ascontiguousarray(values, np.float32), dense, product)
+    return product
+
+
+def neighbour_mean(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
+    mean = multiply(lists, values, dense)
+    mean /= row_sums(lists, values)[:, None] + np.float32(1e-9)
+    return mean
+
+
+def normalised(lists: Lists, values: np.ndarray, damping: float) -> np.ndarray:
+    """`values` over the root of both ends' sums. `damping` mean sums are added, so that islands fade."""
+    sums = row_sums(lists, values)
+    scale = 1 / np.sqrt(sums + np.float32(damping) * sums.mean())
+    return values * np.repeat(scale, np.diff(lists.starts)) * scale[lists.members]
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _multiply(
+    start: int,
+    stop: int,
+    starts: np.ndarray,
+    members: np.ndarray,
+    values: np.ndarray,
+    dense: np.ndarray,
+    product: np.ndarray,
+) -> None:
+    width = dense.shape[1]
+    for node in range(start, stop):
+        entry, end, out = starts[node], starts[node + 1], product[node]
+        while entry + 4 <= end:  # four rows at a time, so that their cache misses overlap
+            a, b = dense[members[entry]], dense[members[entry + 1]]
+            c, d = dense[members[entry + 2]], dense[members[entry + 3]]
+            wa, wb, wc, wd = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+            for column in range(width):
+                out[column] += wa * a[column] + wb * b[column] + wc * c[column] + wd * d[column]
+            entry += 4
+        for rest in range(entry, end):
+            a, wa = dense[members[rest]], values[rest]
+            for column in range(width):
+                out[column] += wa * a[column]

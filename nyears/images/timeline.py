@@ -1,0 +1,98 @@
+"""The default layout. A neighbour is drawn by what it is, so an image means the same on every graph."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from nyears.common.threads import run_ranges
+from nyears.graph.snapshot import Lists, Snapshot
+from nyears.images.axes import SIZE
+from nyears.images.between import PAIR_PLANES, pair_planes
+from nyears.images.ends import END_PLANES, EndPainter, end_legend
+from nyears.images.matrix import neighbour_mean, normalised
+from nyears.images.overlaps import NARROW_RANK, WIDE_RANK, PairTables, new_marks, overlaps
+from nyears.images.renderer import Renderer, rank_ends
+from nyears.images.spectral import embed
+from nyears.images.ties import measure_ties
+from nyears.images.walks import find_walks
+
+CHUNK = 1024  # pairs drawn at once; their planes stay in a core's cache
+
+
+class TimelineRenderer(Renderer):
+    """Channels: the first end's `END_PLANES`, the second end's, then the `PAIR_PLANES`."""
+
+    planes = tuple(
+        plane._replace(name=f"{whose}: {plane.name}")
+        for whose, group in (("first end", END_PLANES), ("second end", END_PLANES), ("pair", PAIR_PLANES))
+        for plane in group
+    )
+    shape = (len(planes), SIZE, SIZE)
+
+    def __init__(self, snapshot: Snapshot, horizon: float) -> None:
+        super().__init__(snapshot, horizon)
+        lists, ties = snapshot.neighbours, measure_ties(snapshot, horizon)
+        weight = np.ascontiguousarray(ties.weights[:, 0])
+        recent, recent_length = _embedding(lists, weight, WIDE_RANK)
+        lasting, lasting_length = _embedding(lists, ties.weights[:, 3], NARROW_RANK)
+        self.ends = EndPainter(
+            snapshot, ties, end_legend(snapshot, ties, [recent_length, lasting_length], recent)
+        )
+        self.rank = rank_ends(snapshot.degree, ties.totals[:, 0, 2])
+
+        step = normalised(lists, np.log1p(weight), damping=0.1)
+        self.walks = find_walks(lists, step)
+        values = ties.weights  # rewritten in place, as this is the largest array of all
+        values[:, 0], values[:, 3] = step, weight
+        run_ranges(
+            _share_out, len(values), lists.members, 1 / (ties.totals[:, 0, :2] + 1), values, grain=1 << 16
+        )
+        degree = np.maximum(snapshot.degree, 1).astype(np.float32)
+        self.tables = PairTables(
+            *lists, ties.last_row, values, *self.walks.lists, self.walks.mass, degree, recent, lasting
+        )
+
+    def map_pairs(
+        self, first: np.ndarray, second: np.ndarray, read: Callable[..., np.ndarray], out: np.ndarray
+    ) -> np.ndarray:
+        """Fill `out` with `read(pair planes, first, second)` of ordered pairs, in chunks on threads."""
+        order = np.argsort(first)
+
+        def fill(start: int, stop: int) -> None:
+            marks = new_marks(self.tables)
+            for offset in range(start, stop, CHUNK):
+                rows = order[offset : min(offset + CHUNK, stop)]
+                ends = first[rows], second[rows]
+                out[rows] = read(
+                    pair_planes(np, self.tables, *ends, *overlaps(self.tables, marks, *ends)), *ends
+                )
+
+        run_ranges(fill, len(first), grain=CHUNK)
+        return out
+
+    def _draw_ordered(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        between = np.empty((len(first), len(PAIR_PLANES), SIZE * SIZE), np.float32)
+        self.map_pairs(first, second, lambda planes, *_: planes, between)
+        parts = (
+            self.ends.draw(first),
+            self.ends.draw(second),
+            between.reshape(-1, len(PAIR_PLANES), SIZE, SIZE),
+        )
+        return np.concatenate(parts, axis=1)
+
+
+def _embedding(lists: Lists, weight: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's unit vector beside its neighbours' weighted mean, and the vector's length before scaling."""
+    vectors, lengths = embed(lists, normalised(lists, np.log1p(weight), damping=1), rank)
+    return np.stack([vectors, neighbour_mean(lists, weight, vectors)], axis=1), lengths
+
+
+@njit(nogil=True, cache=True)
+def _share_out(start: int, stop: int, members: np.ndarray, share: np.ndarray, values: np.ndarray) -> None:
+    """Take roots, so that two links' product is their geometric mean; decayed events count as a share of
+    all that the neighbour had."""
+    for entry in range(start, stop):
+        for decay in range(2):
+            values[entry, 1 + decay] = np.sqrt(values[entry, 1 + decay] * share[members[entry], decay])
+        values[entry, 3] = np.sqrt(values[entry, 3])

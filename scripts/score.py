@@ -1,0 +1,6 @@
+"""The same as `nyears score`."""
+
+from nyears.cli import run_command
+
+if __name__ == "__main__":
+    run_command("score")
