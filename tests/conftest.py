@@ -3,8 +3,11 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from nyears import Forecaster
 from nyears.cli import main
 from nyears.common.device import cuda_available
+from nyears.graph.generate import generate_graph
+from nyears.io import write_table
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 
@@ -32,3 +35,29 @@ def run():
         return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture(scope="session")
+def small_graph():
+    return generate_graph(300, 6000, seed=2)
+
+
+@pytest.fixture(scope="session")
+def small_model(small_graph):
+    """Trained briefly, three years ahead, on all of `small_graph`."""
+    training = {"samples": 30_000, "batch_size": 256, "test_pairs": 2000}
+    return Forecaster(years=3, device="cpu", training=training).fit(small_graph)
+
+
+@pytest.fixture(scope="session")
+def model_folder(small_model, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("saved") / "model"
+    small_model.save(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def edges_file(small_graph, tmp_path_factory):
+    path = tmp_path_factory.mktemp("graph") / "edges.csv"
+    write_table(small_graph.to_table(), path)
+    return path
