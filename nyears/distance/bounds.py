@@ -106,7 +106,7 @@ def _through_clusters(clusters: Clusters, one: np.uint32, two: np.uint32) -> tup
     depth, nearer, level = clusters
     shortest, widest, total, total_apart, tally = UNREACHED, 0, 0, 0, 0
     for column in range(depth.shape[1]):
-        here, there = np.int64(depth[one, column]), np.int64(depth[two, column])
+        here, there = int(np.int64(depth[one, column])), int(np.int64(depth[two, column]))  # signed
         two_less = (nearer[one, column] & nearer[two, column]) != 0
         one_less = (nearer[one, column] & level[two, column]) | (
             level[one, column] & nearer[two, column]

@@ -13,14 +13,14 @@ class LandmarkSettings(Settings):
     count: PositiveInt = 16
     choice: Literal["spread", "random"] = "spread"
     # What the names and the landmarks above leave of this goes to clusters or hubs. 0: neither.
-    bytes_per_node: int = Field(980, ge=0, le=65_536)
+    bytes_per_node: int = Field(default=980, ge=0, le=65_536)
 
 
 class Node2VecSettings(Settings):
-    dimensions: int = Field(128, ge=1, le=4096)
+    dimensions: int = Field(default=128, ge=1, le=4096)
     p: PositiveFloat = 1.0
     q: PositiveFloat = 1.0
-    walk_length: int = Field(80, ge=2, le=10_000)  # gensim reads no further into a sentence
+    walk_length: int = Field(default=80, ge=2, le=10_000)  # gensim reads no further into a sentence
     walk_count: PositiveInt = 10
     window: PositiveInt = 10
     epochs: PositiveInt = 1
@@ -40,15 +40,15 @@ class NetworkSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    pairs: int = Field(400_000, ge=1000)
-    validation: float = Field(0.1, gt=0, le=0.5)
+    pairs: int = Field(default=400_000, ge=1000)
+    validation: float = Field(default=0.1, gt=0, le=0.5)
     balance: bool = False
     optimizer: Literal["adam", "rmsprop"] = "adam"
     # The rate climbs from the low value to the high one and back, over and over.
     low_rate: PositiveFloat = 1e-4
     high_rate: PositiveFloat = 1e-2
     cycle_epochs: PositiveInt = 10
-    batch_size: int = Field(1000, ge=2)
+    batch_size: int = Field(default=1000, ge=2)
     epochs: PositiveInt = 10
     patience: PositiveInt = 10
     tensorboard: str | None = None

@@ -51,7 +51,7 @@ class Embeddings(NamedTuple):
         if len(table) != count:
             raise NYearsError(f"{path} announces {count:,} vectors but holds {len(table):,}")
         name_of = {_as_word(name): name for name in graph.names.to_pylist()}
-        return cls(texts(name_of.get(word, word) for word in table["word"]), table["vector"])
+        return cls(texts(name_of.get(word) or word for word in table["word"]), table["vector"])
 
     def of_nodes(self, graph: StaticGraph) -> np.ndarray:
         """A row for each of `graph`'s nodes. Only a node without links may lack a vector."""

@@ -73,7 +73,12 @@ def build_hubs(
     )
     allowance = min(allowance, MOST_HUBS) if room else 0
     trees = [
-        _Tree(new_scratch(rows), *np.empty((2, count), np.int32), np.full(MOST_HUBS, np.inf, np.float32))
+        _Tree(
+            new_scratch(rows),
+            np.empty(count, np.int32),
+            np.empty(count, np.int32),
+            np.full(MOST_HUBS, np.inf, np.float32),
+        )
         for _ in range(SAMPLERS)
     ]
     budget = max(2 * count, min(SAMPLE_SIZE, 50 * count)) // SAMPLERS

@@ -40,7 +40,7 @@ class Landmarks(NamedTuple):
         return {
             f"{prefix}.{name}": array
             for prefix, part in parts.items()
-            for name, array in zip(part._fields, part, strict=True)  # type: ignore[attr-defined, call-overload]
+            for name, array in zip(part._fields, part, strict=True)  # type: ignore[attr-defined]
             if isinstance(array, np.ndarray)
         }
 
@@ -123,7 +123,7 @@ def _is_small_world(graph: StaticGraph, sizes: np.ndarray) -> bool:
 
 
 @njit(nogil=True, cache=True, inline="always")
-def fingerprint(node: int) -> tuple[np.uint64, np.uint16]:
+def fingerprint(node: np.uint32) -> tuple[np.uint64, np.uint16]:
     """A node's place in a sketch and its mark there, which is never 0."""
     mixed = np.uint64(node + 1) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)

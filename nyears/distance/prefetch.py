@@ -32,7 +32,7 @@ def prefetch(array: np.ndarray, start: int, stop: int) -> None:
     for address in range(
         (origin + start * array.itemsize) & -CACHE_LINE, origin + stop * array.itemsize, CACHE_LINE
     ):
-        _prefetch_address(address)
+        _prefetch_address(address)  # type: ignore[call-arg]
 
 
 @njit(nogil=True, cache=True)

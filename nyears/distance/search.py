@@ -27,7 +27,7 @@ def new_scratch(rows: Rows) -> Scratch:
 
 
 @njit(nogil=True, cache=True, inline="always")
-def push(keys: np.ndarray, nodes: np.ndarray, hole: int, key: float, node: int) -> None:
+def push(keys: np.ndarray, nodes: np.ndarray, hole: int, key: float, node: int | np.uint32) -> None:
     """Place an entry in a binary min-heap, at or above `hole`: the heap's size, to add one."""
     while hole > 0:
         parent = (hole - 1) >> 1
