@@ -1,0 +1,71 @@
+"""Names that a user typed, as a snapshot's nodes."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+
+from nyears.common.arrays import texts
+from nyears.common.errors import NYearsError
+from nyears.common.progress import note
+from nyears.graph.names import UNKNOWN
+from nyears.graph.snapshot import Snapshot
+from nyears.graph.time import format_date
+from nyears.io import as_names
+
+Names = str | int | Iterable[Any]
+
+
+def named_nodes(snapshot: Snapshot, given: Names) -> np.ndarray:
+    """The nodes with these names, all of which must be known. A name on both sides means the source."""
+    names, left, right = _look_up(snapshot, given)
+    nodes = np.where(left == UNKNOWN, right, left)
+    if (nodes == UNKNOWN).any():
+        raise NYearsError(_missing(snapshot, names[np.argmax(nodes == UNKNOWN)]))
+    if (twice := (nodes != right) & (right != UNKNOWN)).any():
+        note(f"Note: {names[np.argmax(twice)]!r} is a name on both sides; taking the source")
+    return _distinct(snapshot, nodes)
+
+
+def listed_nodes(snapshot: Snapshot, first: Names, second: Names) -> tuple[np.ndarray, np.ndarray]:
+    """The known nodes of two lists. On a two-sided graph, each list is of one side."""
+    (names, left, right), (other_names, other_left, other_right) = (
+        _look_up(snapshot, given) for given in (first, second)
+    )
+    if (np.r_[right, other_left] != UNKNOWN).sum() > (np.r_[left, other_right] != UNKNOWN).sum():
+        left, other_right = right, other_left
+    return _known(snapshot, names, left, "first"), _known(snapshot, other_names, other_right, "second")
+
+
+def _look_up(snapshot: Snapshot, given: Names) -> tuple[list[str], np.ndarray, np.ndarray]:
+    values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+    if not values:
+        raise NYearsError("a list of nodes is empty")
+    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
+    names = as_names(texts(map(str, whole)))
+    return names.to_pylist(), snapshot.graph.find(names), snapshot.graph.find(names, right=True)
+
+
+def _known(snapshot: Snapshot, names: list[str], nodes: np.ndarray, which: str) -> np.ndarray:
+    unknown = np.flatnonzero(nodes == UNKNOWN)
+    if len(unknown):
+        example = _missing(snapshot, names[unknown[0]])
+        if len(unknown) == len(names):
+            raise NYearsError(f"no name in the {which} list can be used: {example}")
+        note(f"Note: leaving out {len(unknown):,} of the {len(names):,} names in the {which} list: {example}")
+    return _distinct(snapshot, nodes[nodes != UNKNOWN])
+
+
+def _distinct(snapshot: Snapshot, nodes: np.ndarray) -> np.ndarray:
+    return snapshot.number(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
+
+
+def _missing(snapshot: Snapshot, name: str) -> str:
+    known = snapshot.graph.names.to_pylist()
+    if name in known:
+        return f"{name!r} is on the wrong side of this two-sided graph"
+    by_folded = {other.casefold(): other for other in known}
+    near = [by_folded[match] for match in get_close_matches(name.casefold()[:200], by_folded)]
+    hint = f"; did you mean {', '.join(map(repr, near))}?" if near else ""
+    return f"{name!r} is not in the graph as of {format_date(snapshot.cutoff - 1)}{hint}"
