@@ -14,7 +14,7 @@ import numpy as np
 
 from nyears.cli.options import machine_options
 
-FARFETCH = {"products": 398_670, "categories": 129, "outfits": 356_000, "queries": 10_000, "width": 1024}
+FARFETCH = {"products": 398_670, "categories": 129, "outfits": 366_000, "queries": 10_000, "width": 1024}
 SEARCHES = 20
 
 configs_option = click.option(
@@ -92,7 +92,7 @@ def baseline_accuracies(data: Any, path: Path) -> Iterator[tuple[str, float]]:
     for name, scores in {
         "co-occurrence": evidence.co_occurrence(context, offered),
         "text likeness": evidence.text_likeness(context, offered),
-        "shared words (TF-IDF)": likeness(View(words, words), context, offered)[:, 0],
+        "shared words (TF-IDF)": likeness(View.among(words), context, offered)[:, 0],
     }.items():
         is_best = scores == np.maximum.reduceat(scores, offered.starts[:-1])[offered.owners]
         credit = is_best / np.bincount(offered.owners, is_best)[offered.owners]
@@ -104,7 +104,7 @@ def baseline_accuracies(data: Any, path: Path) -> Iterator[tuple[str, float]]:
 @configs_option
 @machine_options
 def scale(folder: Path, configs: list[str], **machine: Any) -> None:
-    """Time whole commands on a catalogue of Farfetch's size, which is generated in FOLDER (2 GB) if need be."""
+    """Time whole commands on a catalogue of Farfetch's size, generated in FOLDER (2 GB) if need be."""
     if not (folder / "searches.parquet").exists():
         # In a process of its own, since a child starts with its parent's peak memory.
         generator = multiprocessing.get_context("spawn").Process(target=generate, args=(folder,))

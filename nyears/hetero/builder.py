@@ -83,7 +83,12 @@ def build_graph(
     data[PRODUCT].num_nodes, data[PRODUCT].names = len(ids), ids
     if pa.types.is_integer(id_type := table.column("product_id").type):
         data[PRODUCT].id_type = id_type
-    _add_labels(data, "category", table.names("product_category").take(order))
+    blank = pa.repeat(pa.scalar("", pa.large_string()), len(ids))
+    _add_labels(
+        data,
+        "category",
+        table.names("product_category").take(order) if "product_category" in table else blank,
+    )
     if "product_family" in table:
         _add_labels(data, "family", table.names("product_family").take(order))
     groups = _read_groups(outfits, ids)

@@ -43,12 +43,17 @@ class Content:
             closeness
         )
 
-    def _within_category(self, rows: np.ndarray) -> np.ndarray:
-        present = rows.any(1)
+    def usual_in_category(self, rows: np.ndarray, doubt: float) -> np.ndarray:
+        """For each node, the mean of its category's rows that are not zero.
+
+        Each category gets `doubt` imagined members at the overall mean, so a small one counts for little.
+        """
         members = Lists.from_rows(self._categories[:, None]).matrix(self._categories.max(initial=0) + 1).T
-        # The few imagined members at the overall mean keep a tiny category from cancelling its own products.
-        means = (members @ rows + 3 * rows.mean(0)) / (members @ present.astype(np.float32) + 3)[:, None]
-        return unit((rows - means[self._categories]) * present[:, None])
+        counts = members @ rows.any(1).astype(np.float32)
+        return ((members @ rows + doubt * rows.mean(0)) / (counts + doubt)[:, None])[self._categories]
+
+    def _within_category(self, rows: np.ndarray) -> np.ndarray:
+        return unit((rows - self.usual_in_category(rows, 3)) * rows.any(1)[:, None])
 
 
 def landmarks(rows: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from nyears.hetero.lists import Lists
 from nyears.hetero.matrices import sample_of, scale_rows, strongest_axes, unit, unit_rows
 
 # How many columns `Evidence.graph_columns` and `Evidence.text_columns` give.
-GRAPH_WIDTH, TEXT_WIDTH = 4 * 2 + 2 * 2 + 3, 8 * 2 + 6
+GRAPH_WIDTH, TEXT_WIDTH = 4 * 2 + 2 * 2 + 3, 9 * 2 + 6
 SIGNAL_WIDTH = 96
 
 
@@ -41,27 +41,23 @@ class Evidence:
         return [
             View(self._links, identity),
             View(normalised, identity),
-            View(normalised, normalised),
-            View(cosine, cosine),
+            View.among(normalised),
+            View.among(cosine),
         ]
-
-    def _spread(self, signal: np.ndarray, steps: tuple[int, ...]) -> list[View]:
-        """Cosines between the nodes' signals, after each number of further steps along the links."""
-        steady = np.sqrt(self._degrees / max(self._degrees.sum(), 1e-12))
-        signal = signal - np.outer(steady, steady @ signal)  # where every walk ends says nothing of its start
-        views = []
-        for count in steps:
-            for _ in range(count):
-                signal = (signal + 2 * (self._normalised @ signal)) / 3
-            rows = unit(signal)
-            views.append(View(rows, rows))
-        return views
 
     @cached_property
     def _long_walk_views(self) -> list[View]:
         """Longer walks are too many to count, so a fixed random signal is spread along them."""
         signal = np.random.default_rng(0).standard_normal((len(self._degrees), SIGNAL_WIDTH), np.float32)
-        return self._spread(signal * (self._degrees > 0)[:, None], (3, 6))
+        signal[self._degrees == 0] = 0
+        steady = np.sqrt(self._degrees / max(self._degrees.sum(), 1e-12))
+        signal -= np.outer(steady, steady @ signal)  # where every walk ends says nothing of its start
+        views = []
+        for steps in (3, 6):
+            for _ in range(steps):
+                signal = (signal + 2 * (self._normalised @ signal)) / 3
+            views.append(View.among(unit(signal)))
+        return views
 
     @cached_property
     def _styles(self) -> list[np.ndarray]:
@@ -83,10 +79,19 @@ class Evidence:
 
     @cached_property
     def _text_views(self) -> list[View]:
-        """Embeddings, styles, a member's style against the candidate's neighbours', and spread embeddings."""
         own, style = self._content.embeddings, self._styles[0]
-        alike = [View(rows, rows) for rows in (own, *self._styles)]
-        return [*alike, View(style, unit(self._normalised @ style)), *self._spread(own, (2, 6))]
+        around = self._normalised @ style
+        views = [
+            *map(View.among, (own, *self._styles)),
+            View(style, unit(around)),
+            # What a member's category is worn with: trainers and gowns call for different bags.
+            View(5 * self._content.usual_in_category(around, 40), style),
+        ]
+        for steps in (2, 4):  # embeddings, blended with the neighbours' again and again
+            for _ in range(steps):
+                own = unit(own + 1.5 * unit(self._normalised @ own))
+            views.append(View.among(own))
+        return views
 
     def graph_columns(self, context: Lists, candidates: Lists) -> np.ndarray:
         walks = [np.log1p(100 * likeness(view, context, candidates)) for view in self._walk_views]
@@ -97,7 +102,7 @@ class Evidence:
     def text_columns(self, context: Lists, candidates: Lists) -> np.ndarray:
         *terms, lengths = self._content.terms
         dense = [likeness(view, context, candidates) for view in self._text_views]
-        overlaps = [np.sqrt(likeness(View(rows, rows), context, candidates)) for rows in terms]
+        overlaps = [np.sqrt(likeness(View.among(rows), context, candidates)) for rows in terms]
         own_length, usual_length = _both_ends(lengths, context, candidates)
         commonness = _both_ends(self._commonness, context, candidates)
         gap = abs(own_length - usual_length)
@@ -112,7 +117,7 @@ class Evidence:
 
     def text_likeness(self, context: Lists, candidates: Lists) -> np.ndarray:
         """The baseline: the mean cosine between embeddings."""
-        return likeness(View(self._content.embeddings, self._content.embeddings), context, candidates)[:, 0]
+        return likeness(View.among(self._content.embeddings), context, candidates)[:, 0]
 
 
 Contents = dict[EdgeType, Content]

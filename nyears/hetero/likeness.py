@@ -18,6 +18,10 @@ class View(NamedTuple):
     members: Matrix
     candidates: Matrix
 
+    @classmethod
+    def among(cls, rows: Matrix) -> "View":
+        return cls(rows, rows)
+
 
 def likeness(view: View, context: Lists, candidates: Lists) -> np.ndarray:
     """(candidates, 2): the mean and the greatest likeness to the members of the context."""
