@@ -19,7 +19,7 @@ MOST_HUBS = 2**16
 SAMPLERS = 4
 # Each round samples trees with this many nodes in all, or twice the graph if that is more.
 SAMPLE_SIZE = 100_000
-ROUND_GROWTH = 0.25
+FIRST_ROUND, ROUND_GROWTH = 2, 0.25
 FEW_LINKS = 12
 # Entries are single precision, so a tie may look slightly longer.
 TIE = 1 + 2e-7
@@ -58,6 +58,11 @@ def _slack(room: int) -> np.ndarray:
     return TIE + 0.3 * np.maximum(np.linspace(0, 1, room) - 0.4, 0) ** 2
 
 
+def _rounds(hubs: int) -> int:
+    """About how many rounds choose this many hubs. Rounds take similar times; hubs do not."""
+    return int(np.log1p(hubs * ROUND_GROWTH / FIRST_ROUND) / np.log1p(ROUND_GROWTH))
+
+
 def build_hubs(
     graph: StaticGraph, room: int, allowance: int, unit: float, rng: np.random.Generator
 ) -> tuple[Hubs, np.ndarray]:
@@ -87,19 +92,19 @@ def build_hubs(
     def sample(job: tuple[_Tree, np.ndarray]) -> np.ndarray:
         return _count_paths(rows, labels, unit, *job, budget)
 
-    with progress("Hubs", total=allowance, unit="hubs") as bar:
+    with progress("Hubs", total=_rounds(allowance), unit="rounds") as bar:
         while made < allowance:
             roots = np.array_split(rng.permutation(np.flatnonzero(~labels.closed)), SAMPLERS)
             paths = np.sum(list(ordered_map(sample, zip(trees, roots, strict=True))), axis=0)
             candidates = _candidates(rows, paths)
             if not len(candidates):
                 break
-            wanted = min(2 + int(made * ROUND_GROWTH), allowance - made)
+            wanted = min(FIRST_ROUND + int(made * ROUND_GROWTH), allowance - made)
             chosen = candidates[np.argsort(-paths[candidates], kind="stable")[:wanted]]
             _add_hubs(rows, labels, unit, trees[0], chosen, made)
             is_hub[chosen] = True
             made += len(chosen)
-            bar.update(len(chosen))
+            bar.update(_rounds(made) - bar.n)
     used = np.arange(room) < labels.size[:, None]
     starts = np.concatenate([[0], np.cumsum(labels.size, dtype=np.int64)])
     return Hubs(starts, labels.number[used], labels.distance[used]), is_hub

@@ -54,6 +54,6 @@ def format_report(report: dict[str, Any] | None) -> str:
     lines += [heading("method"), *(line(name, row) for name, row in report["methods"].items())]
     lines.append(f"{heading('model, at distance')}{'pairs':>10}")
     for row in report["by_distance"]:
-        span = " to ".join(dict.fromkeys(f"{row[end]:.4g}" for end in ("from", "to")))
+        span = " to ".join(dict.fromkeys(f"{row[end]:.6g}" for end in ("from", "to")))
         lines.append(f"{line(span, row)}{row['pairs']:>10,}")
     return "\n".join(lines)
