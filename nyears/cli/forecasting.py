@@ -20,10 +20,22 @@ model_options = stacked(
     click.option("--model", metavar="FOLDER", help="What train wrote.  [default: the pretrained model]"),
     horizon_options,
 )
+cluster_option = click.option(
+    "--ray", metavar="ADDRESS", help="Score on this Ray cluster; auto finds a local one."
+)
 
 
-def open_model(folder: str | None, years: float | None, horizon: str | None, **machine: Any) -> "Forecaster":
-    """The model that `model_options` and `machine_options` name."""
+def open_model(
+    folder: str | None, years: float | None, horizon: str | None, ray: str | None = None, **machine: Any
+) -> "Forecaster":
+    """The model that `model_options`, `machine_options` and `cluster_option` name."""
+    model = _load(folder, years, horizon, machine)
+    return model.use_cluster(ray) if ray else model
+
+
+def _load(
+    folder: str | None, years: float | None, horizon: str | None, machine: dict[str, Any]
+) -> "Forecaster":
     from nyears.common.errors import NYearsError
     from nyears.forecast.forecaster import Forecaster
 

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import model_options, open_graph, open_model
+from nyears.cli.forecasting import cluster_option, model_options, open_graph, open_model
 from nyears.cli.options import as_of_option, machine_options
 from nyears.cli.reading import read_options
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 @model_options
 @as_of_option
 @machine_options
+@cluster_option
 @read_options
 def score(
     graph: str,

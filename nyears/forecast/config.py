@@ -15,7 +15,7 @@ class NetworkSettings(Settings):
 
 
 class TrainingSettings(Settings):
-    cutoffs: PositiveInt = 18
+    cutoffs: int = Field(18, ge=2, le=1000)
     pairs_per_cutoff: int = Field(100_000, ge=1000)
     samples: PositiveInt | None = None  # pairs shown to the network; by default it follows the data
     batch_size: int = Field(512, ge=2)

@@ -42,7 +42,10 @@ class CompiledEngine:
         self._unread = np.ones(len(renderer.rank), bool)
         self._roles = np.empty((2, len(renderer.rank), self._ends.output_width), np.float32)
 
-    def read_ends(self, nodes: np.ndarray) -> None:
+    def read_all_ends(self) -> None:
+        self._read_ends(np.flatnonzero(self._unread))
+
+    def _read_ends(self, nodes: np.ndarray) -> None:
         def read(start: int, stop: int) -> None:
             for offset in range(start, stop, CHUNK):
                 part = nodes[offset : min(offset + CHUNK, stop)]
@@ -56,6 +59,6 @@ class CompiledEngine:
         def read(planes: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
             return self._pair(planes, self._roles[0].take(first, 0), self._roles[1].take(second, 0))[0]
 
-        self.read_ends(first)
-        self.read_ends(second)
+        self._read_ends(first)
+        self._read_ends(second)
         return self._renderer.map_pairs(first, second, read, np.empty(len(first), np.float32))

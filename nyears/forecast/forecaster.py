@@ -10,6 +10,7 @@ from nyears.common.model import Model
 from nyears.common.model_folder import Arrays
 from nyears.common.progress import note
 from nyears.common.threads import ordered_map, using_threads
+from nyears.forecast.cluster import ClusterEngine, connect
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import Validation
 from nyears.forecast.pretrained import PRETRAINED, recalibrate
@@ -54,6 +55,7 @@ class Forecaster(Model[ForecastConfig]):
         super().__init__(config, **settings)
         self.weights: Weights | None = None
         self.validation: Validation | None = None
+        self._on_cluster = False
         self._prepared: tuple[TemporalGraph, DateLike | None, Scorer] | None = None
 
     @classmethod
@@ -91,6 +93,12 @@ class Forecaster(Model[ForecastConfig]):
         self._prepared = None
         return self
 
+    def use_cluster(self, address: str = "auto") -> Self:
+        """Score on the CPUs of a Ray cluster from now on. Its machines need nyears installed."""
+        connect(address)
+        self._on_cluster, self._prepared = True, None
+        return self
+
     def scorer(self, graph: Any, as_of: DateLike | None = None) -> Scorer:
         """The model made ready for one graph. The latest is kept, so further calls on it start at once."""
         self._require_fitted()
@@ -121,7 +129,8 @@ class Forecaster(Model[ForecastConfig]):
                 f"from this graph, a forecast as of {format_date(graph.end - 1)} is no fair test of it"
             )
         renderer = make_renderer(Snapshot(graph), horizon, self.config.image, weights.pixels)
-        return Scorer(renderer, weights.engine(renderer, self.device), calibration)
+        engine = weights.engine(renderer, "cpu" if self._on_cluster else self.device)
+        return Scorer(renderer, ClusterEngine(engine) if self._on_cluster else engine, calibration)
 
     def score(self, graph: Any, pairs: Any, *, as_of: DateLike | None = None) -> "pd.DataFrame":
         """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from nyears.common.errors import NYearsError
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import PERIOD_LENGTH, format_date, format_horizon, nearest_boundary, period_start
@@ -60,23 +62,21 @@ def window_from(graph: TemporalGraph, horizon: float, cutoff: int, limit: int) -
 
 
 def training_cutoffs(graph: TemporalGraph, horizon: float, count: int) -> list[int]:
-    """About `count` cutoffs, latest first, a sixth of a horizon apart; fewer where snapshots are costly.
+    """Up to `count` cutoffs, latest first, a sixth of a horizon apart.
 
-    They reach at least from one horizon before the end to two, for a window to test on and one before it.
+    They lie further apart if there are too few to span three horizons, or if snapshots are costly.
+    One is always a horizon before the end, to test on.
     """
-    steps = next(
-        steps
-        for steps in (6, 3, 2, 1)
-        if steps == 1 or (3 * steps <= count and steps * graph.event_count <= EVENT_BUDGET)
+    wanted = max(steps for steps in (1, 2, 3, 6) if steps <= max(count // 3, 1))
+    steps = max(
+        steps for steps in (1, 2, 3, 6) if steps <= np.clip(EVENT_BUDGET // graph.event_count, 1, wanted)
     )
-    length, last = whole_periods(graph, horizon), window_ending(graph, horizon, graph.end).cutoff
-    oldest = 1 if steps == 1 else 2 * steps + 1 + max(count - 18, 0) * steps // 6
-    cutoffs = {
-        nearest_boundary(last - back * length / steps, graph.resolution)
-        for back in range(1 - steps, oldest + 1)
-    }
-    first = period_start(graph.first, graph.resolution, ahead=1) - 1
-    usable = (
-        cutoff for cutoff in cutoffs if cutoff > first and window_from(graph, horizon, cutoff, graph.end)
-    )
-    return sorted(usable, reverse=True)
+    step, last = whole_periods(graph, horizon) / steps, window_ending(graph, horizon, graph.end).cutoff
+    moments = (last - back * step for back in range(1 - steps, count))
+    usable = [
+        cutoff
+        for cutoff in dict.fromkeys(nearest_boundary(moment, graph.resolution) for moment in moments)
+        if cutoff >= period_start(graph.first, graph.resolution, 1)
+        and window_from(graph, horizon, cutoff, graph.end)
+    ]
+    return usable[: max(2, count * steps // wanted)]

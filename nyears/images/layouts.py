@@ -1,9 +1,9 @@
 """Choose a layout."""
 
-from typing import Literal, Self
+from typing import Literal
 
 import pyarrow as pa
-from pydantic import PositiveInt, model_validator
+from pydantic import PositiveInt
 
 from nyears.common.config import Settings
 from nyears.graph.snapshot import Snapshot

@@ -1,0 +1,72 @@
+import fastai.callback.schedule  # noqa: F401
+import matplotlib
+import numpy as np
+import pytest
+import torch
+from fastai.data.core import DataLoaders, TfmdLists
+from fastai.learner import Learner
+from fastai.metrics import RocAucBinary
+from fastai.vision.models.xresnet import xse_resnext18
+from fasttransform import Transform
+
+from nyears import NYearsError, NYearsTransform
+
+matplotlib.use("Agg")
+
+
+def test_a_stock_learner_learns_from_it(small_graph):
+    valid = NYearsTransform(small_graph, mode="train", n=3)
+    train = NYearsTransform(small_graph.adjacency_list(), mode="train", n=3, cutoff="2018-12-31")
+    assert isinstance(train, Transform)
+    dls = DataLoaders.from_dsets(*(TfmdLists(t.sample_pairs(640), t) for t in (train, valid)), bs=32)
+    torch.manual_seed(0)
+    learner = Learner(dls, xse_resnext18(c_in=train.renderer.shape[0], n_out=2), metrics=RocAucBinary())
+    with learner.no_bar(), learner.no_logging():
+        learner.fit_one_cycle(1, 1e-3)
+    assert learner.recorder.values[-1][-1] > 0.7
+    dls.show_batch(max_n=2)
+    titles = {axes.get_title() for axes in matplotlib.pyplot.gcf().axes}
+    assert titles & {"links", "stays unlinked"}
+
+
+def test_samples_are_balanced_and_labelled_by_what_happened(small_graph):
+    transform = NYearsTransform(small_graph, "train", cutoff="2018-12-31")
+    pairs, adjacency = transform.sample_pairs(200), small_graph.adjacency_list()
+    labels = [int(transform(pair)[1]) for pair in pairs]
+    assert sum(labels) == 100
+    for (a, b), label in zip(pairs, labels, strict=True):
+        times = adjacency[a].times[adjacency[a].neighbors == b]
+        assert not (times < np.datetime64("2019")).any()
+        assert label == (times < np.datetime64("2022")).any()
+
+
+@pytest.mark.parametrize("layout", ["timeline", "node_ids"])
+def test_both_modes_and_whole_batches_draw_alike(small_graph, layout):
+    train = NYearsTransform(small_graph, "train", cutoff="2018-12-31", layout=layout)
+    evaluate = NYearsTransform(small_graph, "eval", cutoff="2018-12-31", layout=layout)
+    pairs = [*train.sample_pairs(6), ("nobody", small_graph.names[0].as_py())]
+    images, _ = train.batch(pairs)
+    assert images.abs().sum() > 0
+    assert torch.equal(images, torch.stack([evaluate(pair[::-1]) for pair in pairs]))
+
+
+def test_the_transform_draws_what_the_model_scores(small_graph, small_model):
+    pairs = NYearsTransform(small_graph, "train").sample_pairs(40)
+    scores = small_model.score(small_graph, pairs).dropna()
+    images = NYearsTransform(small_graph, "eval").batch(scores[["source", "target"]].to_numpy())
+    logits = small_model.weights.network()(images).detach() + small_model.scorer(small_graph).bias[0]
+    np.testing.assert_allclose(logits.sigmoid(), scores.probability, atol=1e-5)
+
+
+def test_a_plain_dict_in_the_original_layout():
+    adjacency = {0: np.array([[1, 1], [0, 5]]), 1: np.array([[2], [7]]), 3: np.array([[2, 0], [9, 1000]])}
+    image, label = NYearsTransform(adjacency, "train", (2, 2), n=1)((0, 3))
+    assert sorted(image.flatten(1).tolist()) == [[0, 0.25, 0.75, 0], [0, 0.75, 0.25, 0]]
+    assert label == 1
+
+
+def test_labels_from_beyond_the_data_are_refused(small_graph):
+    with pytest.raises(NYearsError, match="after the graph's end"):
+        NYearsTransform(small_graph, "train", cutoff="2022-06-30")
+    with pytest.raises(NYearsError, match="mode is"):
+        NYearsTransform(small_graph, "test")
