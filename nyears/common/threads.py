@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
-from threadpoolctl import ThreadpoolController, threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,7 +36,7 @@ def using_threads(count: int | None) -> Iterator[None]:
                 stack.callback(torch.set_num_threads, torch.get_num_threads())
                 torch.set_num_threads(count)
             stack.callback(_limit.reset, _limit.set(count))
-            stack.enter_context(threadpool_limits(count))
+            stack.enter_context(_libraries().limit(limits=count))
         yield
 
 
@@ -45,8 +45,13 @@ def single_threaded_blas() -> AbstractContextManager[Any]:
     return _libraries().limit(limits=1, user_api="blas")
 
 
-@cache
 def _libraries() -> ThreadpoolController:
+    return _libraries_after(len(sys.modules))
+
+
+@lru_cache(maxsize=1)
+def _libraries_after(imports: int) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, and only an import adds one."""
     return ThreadpoolController()
 
 

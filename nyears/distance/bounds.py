@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
+from nyears.common.prefetch import prefetch, prefetch_row
 from nyears.distance.clusters import UNREACHED, Clusters
 from nyears.distance.hubs import MOST_HUBS
 from nyears.distance.landmarks import DEGREE, LEAST, SKETCH_SIZE, TO_LANDMARK, Landmarks, fingerprint
-from nyears.distance.prefetch import prefetch, prefetch_row
 
 FEATURE_COUNT = 16
 LOWER, UPPER, LOG_LOWER, LOG_UPPER = range(4)

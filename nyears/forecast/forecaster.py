@@ -130,7 +130,8 @@ class Forecaster(Model[ForecastConfig]):
             )
         renderer = make_renderer(Snapshot(graph), horizon, self.config.image, weights.pixels)
         engine = weights.engine(renderer, "cpu" if self._on_cluster else self.device)
-        return Scorer(renderer, ClusterEngine(engine) if self._on_cluster else engine, calibration)
+        engine = ClusterEngine(engine) if self._on_cluster else engine
+        return Scorer(renderer, engine, calibration, fast=weights.config.splits_by_node)
 
     def score(self, graph: Any, pairs: Any, *, as_of: DateLike | None = None) -> "pd.DataFrame":
         """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""

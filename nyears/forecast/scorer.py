@@ -10,7 +10,10 @@ from nyears.images.renderer import Renderer
 class Scorer:
     """Pairs are given in the snapshot's numbers, in either order. Each is scored without regard to the rest."""
 
-    def __init__(self, renderer: Renderer, engine: Engine, calibration: Calibration) -> None:
+    def __init__(
+        self, renderer: Renderer, engine: Engine, calibration: Calibration, *, fast: bool = True
+    ) -> None:
+        self.fast = fast  # a million pairs a second, where a large network manages thousands
         self.renderer, self.snapshot, self.engine = renderer, renderer.snapshot, engine
         self.slope = np.float32(calibration.slope)
         self.bias = np.array(calibration.bias, np.float32) + base_log_odds(self.snapshot, renderer.horizon)

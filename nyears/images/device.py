@@ -76,7 +76,9 @@ class DevicePainter:
         alike, mixed = ours * theirs, (ours * theirs.flip(1)).sum(1)
         sums[:, 10:].index_add_(0, pair, torch.column_stack([alike[:, 0], mixed, alike[:, 1]]))
 
-        reach = torch.cat([_bands(vectors, first, second) for vectors in (tables.recent, tables.lasting)], 1)
+        reach = torch.cat(
+            [_reach_rows(vectors, first, second) for vectors in (tables.recent, tables.lasting)], 1
+        )
         return pair_planes(torch, tables, first, second, shared, reach, sums)
 
     def _matches(self, lists: _DeviceLists, first: Tensor, second: Tensor) -> Iterator[tuple[Tensor, ...]]:
@@ -88,11 +90,6 @@ class DevicePainter:
             yield pair[found], ours, theirs[found]
 
 
-def _bands(vectors: Tensor, first: Tensor, second: Tensor) -> Tensor:
-    products = vectors[first][:, :, None] * vectors[second][:, None]
-    depth = vectors.shape[2] // SIZE
-    # A product with a staircase of ones sums each band and all before it.
-    stairs = torch.arange(depth * SIZE, device=vectors.device)[:, None] // depth <= torch.arange(
-        SIZE, device=vectors.device
-    )
-    return products.flatten(1, 2) @ stairs.float()
+def _reach_rows(vectors: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    bands = (vectors[first][:, :, None] * vectors[second][:, None]).sum(3).flatten(1, 2)
+    return bands @ bands.new_ones(SIZE, SIZE).triu()  # a cumulative sum, but far quicker on short rows

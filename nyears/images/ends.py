@@ -56,7 +56,7 @@ def end_legend(
     )
     passed_on = own[:, [_OWN.index(name) for name in _OF_NEIGHBOURS]]
     weights = ties.weights[:, 0], np.ones(len(ties.weights), np.float32)
-    vector, around = embedding[:, 0], embedding[:, 1]
+    vector, around = embedding.reshape(nodes, 2, -1).transpose(1, 0, 2)
     legend = np.column_stack(
         [
             own,

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from nyears.common.prefetch import prefetch
 from nyears.images.axes import SIZE
+from nyears.images.reach import AHEAD, reach_rows
+from nyears.images.walks import KEPT
 
-WIDE_RANK, NARROW_RANK = 16 * SIZE, 8 * SIZE
 SUMS = 13
 
 
@@ -22,73 +24,79 @@ class PairTables(NamedTuple):
     walk_members: Any
     walk_mass: Any
     degree: Any
-    recent: Any  # [nodes, 2, WIDE_RANK]: the node's embedding, and the mean of its neighbours'
-    lasting: Any  # [nodes, 2, NARROW_RANK]: the same with no decay
+    recent: Any  # [nodes, 2, depth, SIZE]: the node's embedding, and the mean of its neighbours'
+    lasting: Any  # the same with no decay
 
 
 def new_marks(tables: PairTables) -> np.ndarray:
     """Scratch space for one thread. It never needs clearing: a mark counts only inside its owner's list."""
-    return np.full((len(tables.degree), 2), -1, np.int64)
+    return np.full((len(tables.degree), 2), np.iinfo(np.uint32).max, np.uint32)
 
 
-@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 def overlaps(
     tables: PairTables, marks: np.ndarray, first: np.ndarray, second: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Shared neighbours by the two links' ages, dot products by band, and `SUMS` sums over paths.
+) -> tuple[np.ndarray, ...]:
+    """Shared neighbours by the two links' ages, the reach plane's rows, and `SUMS` sums over paths.
 
     It is quickest when pairs with the same first end are adjacent.
     """
-    starts, members, rows, values, walk_starts, walk_members, mass, degree, recent, lasting = tables
-    shared = np.zeros((len(first), SIZE, SIZE), np.float32)
-    reach = np.empty((len(first), SIZE, SIZE), np.float32)
-    sums = np.zeros((len(first), SUMS), np.float32)
-    longest = 0
-    for b in second:
-        longest = max(longest, starts[b + 1] - starts[b], walk_starts[b + 1] - walk_starts[b])
-    hits = np.empty((2, longest + 1), np.int64)
+    shared, sums = np.zeros((len(first), SIZE, SIZE), np.float32), np.zeros((len(first), SUMS), np.float32)
+    hits = np.empty((2, int(tables.degree[second].max(initial=0)) + KEPT + 1), np.uint32)
+    _paths(tables, marks, hits, first, second, shared, sums)
+    reach = [reach_rows(vectors, first, second) for vectors in (tables.recent, tables.lasting)]
+    return shared, np.concatenate(reach, axis=1), sums
 
+
+@njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+def _paths(
+    tables: PairTables,
+    marks: np.ndarray,
+    hits: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    shared: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    starts, members, rows, values, walk_starts, walk_members, mass, degree, _, _ = tables
     for pair in range(len(first)):
-        a, b, total = first[pair], second[pair], sums[pair]
+        a, b, coming = first[pair], second[pair], second[min(pair + AHEAD, len(first) - 1)]
+        prefetch(members, starts[coming], min(starts[coming + 1], starts[coming] + 64))
+        prefetch(walk_members, walk_starts[coming], walk_starts[coming + 1])
         if pair == 0 or a != first[pair - 1]:
             for entry in range(starts[a], starts[a + 1]):
-                marks[members[entry], 0] = entry
+                marks[np.uint32(members[np.uint64(entry)]), 0] = entry
             for entry in range(walk_starts[a], walk_starts[a + 1]):
-                marks[walk_members[entry], 1] = entry
-        bounds = starts[a], starts[a + 1], walk_starts[a], walk_starts[a + 1]
+                marks[np.uint32(walk_members[np.uint64(entry)]), 1] = entry
+        bounds = starts[a], starts[a + 1] - starts[a], walk_starts[a], walk_starts[a + 1] - walk_starts[a]
 
         linked, walked = _match(members, starts[b], starts[b + 1], marks, bounds, hits)
+        sums[pair, 0] = linked
         for hit in range(linked):
             theirs = hits[0, hit]
             ours = marks[members[theirs], 0]
             shared[pair, rows[ours], rows[theirs]] += 1
-            total[0] += 1
-            total[1] += 1 / degree[members[theirs]]
+            sums[pair, 1] += np.float32(1) / degree[members[theirs]]
             for kind in range(4):
-                total[2 + kind] += values[ours, kind] * values[theirs, kind]
+                sums[pair, 2 + kind] += values[ours, kind] * values[theirs, kind]
         for hit in range(walked):
             theirs = hits[1, hit]
             for kind in range(2):
-                total[6 + kind] += mass[marks[members[theirs], 1], kind] * values[theirs, 0]
+                sums[pair, 6 + kind] += mass[marks[members[theirs], 1], kind] * values[theirs, 0]
 
         linked, walked = _match(walk_members, walk_starts[b], walk_starts[b + 1], marks, bounds, hits)
         for hit in range(linked):
             theirs = hits[0, hit]
             for kind in range(2):
-                total[8 + kind] += values[marks[walk_members[theirs], 0], 0] * mass[theirs, kind]
+                sums[pair, 8 + kind] += values[marks[walk_members[theirs], 0], 0] * mass[theirs, kind]
         for hit in range(walked):
             theirs = hits[1, hit]
             ours = marks[walk_members[theirs], 1]
-            total[10] += mass[ours, 0] * mass[theirs, 0]
-            total[11] += mass[ours, 0] * mass[theirs, 1] + mass[ours, 1] * mass[theirs, 0]
-            total[12] += mass[ours, 1] * mass[theirs, 1]
-
-        _bands(recent, a, b, WIDE_RANK // SIZE, reach, pair, 0)
-        _bands(lasting, a, b, NARROW_RANK // SIZE, reach, pair, 4)
-    return shared, reach, sums
+            sums[pair, 10] += mass[ours, 0] * mass[theirs, 0]
+            sums[pair, 11] += mass[ours, 0] * mass[theirs, 1] + mass[ours, 1] * mass[theirs, 0]
+            sums[pair, 12] += mass[ours, 1] * mass[theirs, 1]
 
 
-@njit(inline="always")
+@njit(nogil=True, cache=True)
 def _match(
     members: np.ndarray, start: int, stop: int, marks: np.ndarray, bounds: tuple[int, ...], hits: np.ndarray
 ) -> tuple[int, int]:
@@ -96,21 +104,9 @@ def _match(
     linked = walked = 0
     for entry in range(start, stop):
         node = np.uint32(members[np.uint64(entry)])
+        is_linked = np.uint32(marks[node, 0] - bounds[0]) < np.uint32(bounds[1])
+        is_walked = np.uint32(marks[node, 1] - bounds[2]) < np.uint32(bounds[3])
         hits[0, np.uint64(linked)] = hits[1, np.uint64(walked)] = entry
-        linked += np.uint64(marks[node, 0] - bounds[0]) < np.uint64(bounds[1] - bounds[0])
-        walked += np.uint64(marks[node, 1] - bounds[2]) < np.uint64(bounds[3] - bounds[2])
+        linked += int(is_linked)
+        walked += int(is_walked)
     return linked, walked
-
-
-@njit(inline="always", fastmath=True)
-def _bands(vectors: np.ndarray, a: int, b: int, depth: int, reach: np.ndarray, pair: int, row: int) -> None:
-    """Four rows of dot products. Each column takes in `depth` more components than the one before."""
-    for ours in range(2):
-        for theirs in range(2):
-            so_far = np.float32(0)
-            for column in range(SIZE):
-                band = np.float32(0)
-                for component in range(column * depth, (column + 1) * depth):
-                    band += vectors[a, ours, np.uint64(component)] * vectors[b, theirs, np.uint64(component)]
-                so_far += band
-                reach[pair, row + 2 * ours + theirs, column] = so_far

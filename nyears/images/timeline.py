@@ -11,7 +11,8 @@ from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_PLANES, pair_planes
 from nyears.images.ends import END_PLANES, EndPainter, end_legend
 from nyears.images.matrix import neighbour_mean, normalised
-from nyears.images.overlaps import NARROW_RANK, WIDE_RANK, PairTables, new_marks, overlaps
+from nyears.images.overlaps import PairTables, new_marks, overlaps
+from nyears.images.reach import NARROW_RANK, WIDE_RANK, interleaved
 from nyears.images.renderer import Renderer, rank_ends
 from nyears.images.spectral import embed
 from nyears.images.ties import measure_ties
@@ -53,6 +54,10 @@ class TimelineRenderer(Renderer):
             *lists, ties.last_row, values, *self.walks.lists, self.walks.mass, degree, recent, lasting
         )
 
+    def embedding(self) -> np.ndarray:
+        """`[nodes, 2, rank]`, strongest component first: each node's vector, and its neighbours' mean."""
+        return self.tables.recent.transpose(0, 1, 3, 2).reshape(len(self.rank), 2, -1)
+
     def map_pairs(
         self, first: np.ndarray, second: np.ndarray, read: Callable[..., np.ndarray], out: np.ndarray
     ) -> np.ndarray:
@@ -85,7 +90,9 @@ class TimelineRenderer(Renderer):
 def _embedding(lists: Lists, weight: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Each node's unit vector beside its neighbours' weighted mean, and the vector's length before scaling."""
     vectors, lengths = embed(lists, normalised(lists, np.log1p(weight), damping=1), rank)
-    return np.stack([vectors, neighbour_mean(lists, weight, vectors)], axis=1), lengths
+    both = np.empty((len(vectors), 2, rank // SIZE, SIZE), np.float32)
+    both[:, 0], both[:, 1] = interleaved(vectors), interleaved(neighbour_mean(lists, weight, vectors))
+    return both, lengths
 
 
 @njit(nogil=True, cache=True)

@@ -177,7 +177,8 @@ def test_pair_planes_match_plain_python(drawn):
         legend = dict(zip(PAIR_LEGEND, image[NAMES.index("pair: legend")].ravel(), strict=False))
         assert {name: legend[name] for name in expected} == pytest.approx(expected, abs=1e-4)
 
-        vectors, reach = renderer.tables.recent[:, 0], image[NAMES.index("pair: reach")]
+        vectors = renderer.embedding()[:, 0]
+        reach = image[NAMES.index("pair: reach")]
         around = np.average(
             vectors[list(plain.ages[b])], axis=0, weights=[plain.weight(b, z) for z in plain.ages[b]]
         )
