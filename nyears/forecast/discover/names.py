@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,31 @@ from nyears.common.progress import note
 from nyears.graph.names import UNKNOWN
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import format_date
-from nyears.io import as_names
+from nyears.io import ReadOptions, as_names, read_table
+from nyears.io.account import Account
+from nyears.io.blocks import read_blocks
 
 Names = str | int | Iterable[Any]
+TABLES = (".parquet", ".xlsx", ".xls", ".ods")
+
+
+def read_names(file: str | Path, options: ReadOptions) -> list[str]:
+    """A text file's lines, less any CSV quotes around them, or the first column of one of `TABLES`."""
+    path, account = Path(file).expanduser(), Account(str(file), place="line")
+    if path.suffix.lower() in TABLES:
+        table = read_table(path)
+        # A sheet may have no header, so its first cell is a name like any other.
+        lines = table.column_names[: path.suffix.lower() != ".parquet"] + as_names(table[0]).to_pylist()
+    else:
+        text = b"".join(block.data for block in read_blocks(path, account, options.encoding)).decode()
+        lines = [
+            line[1:-1].replace('""', '"') if line[:1] == line[-1:] == '"' else line
+            for line in map(str.strip, text.split("\n"))
+        ]
+    names = [name for name in as_names(texts(lines), fold_case=options.fold_case).to_pylist() if name]
+    if not names:
+        raise account.error("there are no names in it")
+    return names
 
 
 def named_nodes(snapshot: Snapshot, given: Names) -> np.ndarray:
@@ -22,7 +45,7 @@ def named_nodes(snapshot: Snapshot, given: Names) -> np.ndarray:
     names, left, right = _look_up(snapshot, given)
     nodes = np.where(left == UNKNOWN, right, left)
     if (nodes == UNKNOWN).any():
-        raise NYearsError(_missing(snapshot, names[np.argmax(nodes == UNKNOWN)]))
+        raise NYearsError(missing(snapshot, names[np.argmax(nodes == UNKNOWN)]))
     if (twice := (nodes != right) & (right != UNKNOWN)).any():
         note(f"Note: {names[np.argmax(twice)]!r} is a name on both sides; taking the source")
     return _distinct(snapshot, nodes)
@@ -50,7 +73,7 @@ def _look_up(snapshot: Snapshot, given: Names) -> tuple[list[str], np.ndarray, n
 def _known(snapshot: Snapshot, names: list[str], nodes: np.ndarray, which: str) -> np.ndarray:
     unknown = np.flatnonzero(nodes == UNKNOWN)
     if len(unknown):
-        example = _missing(snapshot, names[unknown[0]])
+        example = missing(snapshot, names[unknown[0]])
         if len(unknown) == len(names):
             raise NYearsError(f"no name in the {which} list can be used: {example}")
         note(f"Note: leaving out {len(unknown):,} of the {len(names):,} names in the {which} list: {example}")
@@ -61,7 +84,8 @@ def _distinct(snapshot: Snapshot, nodes: np.ndarray) -> np.ndarray:
     return snapshot.number(nodes[np.sort(np.unique(nodes, return_index=True)[1])])
 
 
-def _missing(snapshot: Snapshot, name: str) -> str:
+def missing(snapshot: Snapshot, name: str) -> str:
+    """Says that a name is unknown, and which known names are most like it."""
     known = snapshot.graph.names.to_pylist()
     if name in known:
         return f"{name!r} is on the wrong side of this two-sided graph"
