@@ -8,11 +8,13 @@ from numba import njit
 from nyears.common.threads import run_ranges
 from nyears.forecast.discover.space import NOBODY
 from nyears.images.timeline import TimelineRenderer
+from nyears.images.walks import _largest
 
 CLUES = ("two steps", "three and five steps", "two and four steps", "likeness")
 LIKENESS = CLUES.index("likeness")
 WALK_SCALES = (3e3, 1e5, 3e3)  # bring the mass of a telling walk to about 1
 RANK = 64
+HEADROOM = np.float32(100)  # makes cheap scores positive, which selection needs
 
 
 class Routes(NamedTuple):
@@ -38,7 +40,8 @@ def make_routes(timeline: TimelineRenderer) -> Routes:
     tables = timeline.tables
     members, strength = tables.members.copy(), tables.values[:, 0].copy()
     run_ranges(_strongest_first, len(tables.degree), tables.starts, members, strength)
-    vectors = tables.recent[:, 0, :RANK] + np.float32(MIX) * tables.recent[:, 1, :RANK]
+    embedding = timeline.embedding()
+    vectors = embedding[:, 0, :RANK] + np.float32(MIX) * embedding[:, 1, :RANK]
     walks = tables.walk_starts, tables.walk_members, tables.walk_mass.sum(1)
     return Routes(tables.starts, members, strength, *walks, vectors)
 
@@ -89,7 +92,7 @@ def _choose(
     pull, weights = score
     mass, seen_by = np.zeros((len(pull), LIKENESS), np.float32), np.full(len(pull), NOBODY, np.int32)
     found, found_clues = np.empty(len(pull) + 1, np.int32), np.empty((len(pull), len(CLUES)), np.float32)
-    totals = np.empty(len(pull), np.float32)
+    totals, chosen = np.empty(len(pull), np.float32), np.empty(partners.shape[1] + 1, np.int32)
     for row in range(start, stop):
         source = sources[row]
         ties, walks = (
@@ -122,13 +125,15 @@ def _choose(
                 count += 1
 
         for slot in range(count):
-            totals[slot] = pull[found[slot]]
+            total = pull[found[slot]] + HEADROOM
             for clue in range(len(CLUES)):
-                totals[slot] += weights[clue] * found_clues[slot, clue]
-        for column, slot in enumerate(_largest(totals[:count], partners.shape[1])):
-            partners[row, column] = found[slot]
+                total += weights[clue] * found_clues[slot, clue]
+            totals[slot] = max(total, 0)
+        for column in range(_largest(totals[:count], partners.shape[1], chosen)):
+            partners[row, column] = found[chosen[column]]
             if len(clues):
-                clues[row, column] = found_clues[slot]
+                for clue in range(len(CLUES)):
+                    clues[row, column, clue] = found_clues[chosen[column], clue]
 
 
 @njit(inline="always")
@@ -172,10 +177,3 @@ def _dot(ours: np.ndarray, row: int, theirs: np.ndarray, other_row: int) -> floa
     for component in range(RANK):
         total += ours[row, component] * theirs[other_row, component]
     return total
-
-
-@njit(nogil=True, cache=True)
-def _largest(values: np.ndarray, most: int) -> np.ndarray:
-    if len(values) <= most:
-        return np.arange(len(values))
-    return np.flatnonzero(values >= np.partition(values, len(values) - most)[len(values) - most])[:most]

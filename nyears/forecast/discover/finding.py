@@ -13,7 +13,6 @@ from nyears.forecast.discover.names import Names
 from nyears.forecast.discover.search import Search
 from nyears.forecast.discover.space import Space, make_spaces
 from nyears.forecast.scorer import Scorer
-from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -74,7 +73,7 @@ def discover(
     if rows > MOST_ROWS:
         raise NYearsError(f"the answer would have {rows:,} rows, and the most is {MOST_ROWS:,}; lower top")
 
-    effort = FAST if isinstance(scorer.renderer, TimelineRenderer) else SLOW
+    effort = FAST if scorer.fast else SLOW
     affordable = budget or effort.affordable
     if budget is None:
         searched = sum(len(np.union1d(space.sources, space.targets)) for space in spaces)
