@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from nyears.common.errors import NYearsError
+
 
 class Links(NamedTuple):
     """Distinct pairs, `low < high`, sorted. Pair i linked at `times[starts[i]:starts[i + 1]]`, rising."""
@@ -20,7 +22,13 @@ class Links(NamedTuple):
         return self.times[self.starts[:-1]]
 
 
+# Pairs are numbered in 31 bits, and both directions of each in 32.
+MOST_EVENTS = 2**31 - 1
+
+
 def group_events(node_count: int, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> Links:
+    if len(time) >= MOST_EVENTS:
+        raise NYearsError(f"the graph has {len(time):,} events; the limit is {MOST_EVENTS - 1:,}")
     if (time[1:] < time[:-1]).any():
         order = np.argsort(time)
         source, target, time = source[order], target[order], time[order]

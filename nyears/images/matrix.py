@@ -8,7 +8,9 @@ from nyears.graph.snapshot import Lists
 
 
 def row_sums(lists: Lists, values: np.ndarray) -> np.ndarray:
-    return multiply(lists, values, np.ones((len(lists.starts) - 1, 1), np.float32))[:, 0]
+    sums, filled = np.zeros(len(lists.starts) - 1, np.float32), np.flatnonzero(np.diff(lists.starts))
+    sums[filled] = np.add.reduceat(values, lists.starts[filled])
+    return sums
 
 
 def multiply(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
@@ -25,11 +27,24 @@ def neighbour_mean(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.nd
     return mean
 
 
-def normalised(lists: Lists, values: np.ndarray, damping: float) -> np.ndarray:
-    """`values` over the root of both ends' sums. `damping` mean sums are added, so that islands fade."""
+def normalised(lists: Lists, weights: np.ndarray, damping: float) -> np.ndarray:
+    """log1p of `weights`, over the root of both ends' sums. `damping` mean sums are added, so islands fade."""
+    values = weights + np.float32(1)
+    np.log(values, out=values)
     sums = row_sums(lists, values)
-    scale = 1 / np.sqrt(sums + np.float32(damping) * sums.mean())
-    return values * np.repeat(scale, np.diff(lists.starts)) * scale[lists.members]
+    run_ranges(
+        _scale_by_ends, len(sums), *lists, 1 / np.sqrt(sums + np.float32(damping) * sums.mean()), values
+    )
+    return values
+
+
+@njit(nogil=True, cache=True)
+def _scale_by_ends(
+    start: int, stop: int, starts: np.ndarray, members: np.ndarray, scale: np.ndarray, values: np.ndarray
+) -> None:
+    for node in range(start, stop):
+        for entry in range(starts[node], starts[node + 1]):
+            values[entry] *= scale[node] * scale[members[entry]]
 
 
 @njit(nogil=True, cache=True, fastmath=True)

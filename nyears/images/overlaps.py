@@ -41,7 +41,8 @@ def overlaps(
     It is quickest when pairs with the same first end are adjacent.
     """
     shared, sums = np.zeros((len(first), SIZE, SIZE), np.float32), np.zeros((len(first), SUMS), np.float32)
-    hits = np.empty((2, int(tables.degree[second].max(initial=0)) + KEPT + 1), np.uint32)
+    longest = (tables.starts[second + 1] - tables.starts[second]).max(initial=KEPT)
+    hits = np.empty((2, longest + 1), np.uint32)
     _paths(tables, marks, hits, first, second, shared, sums)
     reach = [reach_rows(vectors, first, second) for vectors in (tables.recent, tables.lasting)]
     return shared, np.concatenate(reach, axis=1), sums

@@ -42,10 +42,11 @@ class TimelineRenderer(Renderer):
         )
         self.rank = rank_ends(snapshot.degree, ties.totals[:, 0, 2])
 
-        step = normalised(lists, np.log1p(weight), damping=0.1)
-        self.walks = find_walks(lists, step)
+        step = normalised(lists, weight, damping=0.1)
         values = ties.weights  # rewritten in place, as this is the largest array of all
         values[:, 0], values[:, 3] = step, weight
+        del weight
+        self.walks = find_walks(lists, step)
         run_ranges(
             _share_out, len(values), lists.members, 1 / (ties.totals[:, 0, :2] + 1), values, grain=1 << 16
         )
@@ -89,7 +90,7 @@ class TimelineRenderer(Renderer):
 
 def _embedding(lists: Lists, weight: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
     """Each node's unit vector beside its neighbours' weighted mean, and the vector's length before scaling."""
-    vectors, lengths = embed(lists, normalised(lists, np.log1p(weight), damping=1), rank)
+    vectors, lengths = embed(lists, normalised(lists, weight, damping=1), rank)
     both = np.empty((len(vectors), 2, rank // SIZE, SIZE), np.float32)
     both[:, 0], both[:, 1] = interleaved(vectors), interleaved(neighbour_mean(lists, weight, vectors))
     return both, lengths

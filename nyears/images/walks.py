@@ -39,6 +39,7 @@ def find_walks(neighbours: Lists, values: np.ndarray) -> Walks:
     run_ranges(_strongest, nodes, *neighbours, values, one)
     run_ranges(_spread, nodes, (one, _table(nodes, 0)), two)
     run_ranges(_spread, nodes, (one, two), ends)
+    del one, two
     used = np.arange(KEPT) < ends.counts[:, None]
     mass = ends.mass.view(np.int64)[used].view(np.float32)  # masking is far quicker on one number a row
     return Walks(Lists(np.r_[0, ends.counts.cumsum(dtype=np.int64)], ends.members[used]), mass)
