@@ -1,41 +1,96 @@
-"""An image's planes as a grid of labelled heat maps."""
+"""An image's planes as labelled heat maps: a row for each end, and one for the pair."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from nyears.images.renderer import Plane
 
-COLUMNS = 5
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+INK, FAINT, RULE = "#1d2433", "#667085", "#d0d5dd"
+VALUE_COLOURS = ("#8a8f9c", "#ffffff", "#3b7ddd")  # below zero, zero, above
+
+
+def owner_of(plane: Plane) -> str:
+    """`first end`, `second end` or `pair`."""
+    return plane.name.partition(": ")[0]
+
+
+def title_of(plane: Plane) -> str:
+    return plane.name.partition(": ")[2] or "neighbours"
+
+
+def plane_grid(planes: Sequence[Plane]) -> list[list[int]]:
+    """The channels in each row of the picture. Ends with one plane each stand side by side."""
+    rows: dict[str, list[int]] = {}
+    for channel, plane in enumerate(planes):
+        rows.setdefault(owner_of(plane), []).append(channel)
+    return list(rows.values()) if len(rows) < len(planes) else [list(range(len(planes)))]
+
+
+def colour_limits(image: np.ndarray, planes: Sequence[Plane]) -> np.ndarray:
+    """Each plane's darkest value. The two ends share theirs, so that they can be compared."""
+    peaks, titles = np.abs(image).max((1, 2)), np.array([title_of(plane) for plane in planes])
+    return np.array([peaks[titles == title].max() or 1 for title in titles])
 
 
 def draw_planes(
-    axes: Axes, image: np.ndarray, planes: Sequence[Plane], *, detail: bool = True, **imshow: Any
-) -> list[Axes]:
-    """Fill `axes` with one panel for each plane. Without `detail`, the panels have names but no axes."""
+    axes: "Axes",
+    image: np.ndarray,
+    planes: Sequence[Plane],
+    *,
+    owners: Mapping[str, str] | None = None,
+    detail: bool = True,
+    **imshow: Any,
+) -> list["Axes"]:
+    """Fill `axes` with a panel for each plane. `owners` renames the rows; `detail` labels the panels' axes."""
+    from matplotlib.colors import LinearSegmentedColormap
+
     axes.set_axis_off()
-    columns = min(len(planes), COLUMNS)
-    rows = -(-len(planes) // columns)
-    left, bottom, size = (0.27, 0.24, 0.66) if detail and planes[0].rows else (0.04, 0.02, 0.76)
+    shades = LinearSegmentedColormap.from_list("values", VALUE_COLOURS, 255)
+    grid, limits = plane_grid(planes), colour_limits(image, planes)
+    labelled = detail and any(plane.rows for plane in planes)
+    margin = 0.04 * (len(grid) > 1)  # for the rows' names
+    width, height = (1 - margin) / max(map(len, grid)), 1 / len(grid)
+    left, bottom, wide, high = (0.3, 0.27, 0.68, 0.62) if labelled else (0.04, 0.03, 0.92, 0.8)
     panels = []
-    for index, (values, plane) in enumerate(zip(image, planes, strict=True)):
-        row, column = divmod(index, columns)
-        box = (column + left) / columns, (rows - row - 1 + bottom) / rows, size / columns, size / rows
-        panel = axes.inset_axes(box)
-        limit = float(np.abs(values).max()) or 1
-        colours = {"cmap": "RdBu", "vmin": -limit, "vmax": limit, "interpolation": "nearest"}
-        panel.imshow(values, **colours | imshow)
-        panel.set_title(
-            plane.name if detail else plane.name.replace(": ", ":\n"), fontsize=9 if detail else 7, pad=3
-        )
-        panel.set(xticks=[], yticks=[])
-        if detail:
-            panel.set_yticks(range(len(plane.row_labels)), plane.row_labels, fontsize=6)
-            panel.set_xticks(range(len(plane.column_labels)), plane.column_labels, fontsize=6, rotation=90)
-            panel.set_ylabel(plane.rows, fontsize=7, labelpad=1)
-            panel.set_xlabel(plane.columns, fontsize=7, labelpad=1)
-            panel.tick_params(length=0)
-        panels.append(panel)
+    for row, channels in enumerate(grid):
+        top = 1 - row * height
+        for column, channel in enumerate(channels):
+            plane = planes[channel]
+            owner = (owners or {}).get(owner_of(plane), owner_of(plane))
+            box = margin + (column + left) * width, top - (1 - bottom) * height, wide * width, high * height
+            panel = axes.inset_axes(box)
+            colours = {"cmap": shades, "vmin": -limits[channel], "vmax": limits[channel]}
+            panel.imshow(image[channel], **{"interpolation": "nearest", **colours, **imshow})
+            panel.set_title(
+                title_of(plane) if margin else owner, fontsize=9 if detail else 8, pad=3, color=INK
+            )
+            panel.set(xticks=[], yticks=[])
+            panel.spines[:].set(color=RULE, visible=True)
+            panel.grid(False)
+            if labelled:
+                _label_axes(panel, plane)
+            panels.append(panel)
+        if margin:
+            style: dict[str, Any] = {
+                "fontsize": 9,
+                "fontweight": "bold",
+                "color": INK,
+                "transform": axes.transAxes,
+            }
+            axes.text(0, top - (1 - bottom - high / 2) * height, owner, rotation=90, va="center", **style)
     return panels
+
+
+def _label_axes(panel: "Axes", plane: Plane) -> None:
+    panel.set_yticks(range(len(plane.row_labels)), plane.row_labels)
+    panel.set_xticks(range(len(plane.column_labels)), plane.column_labels, rotation=90)
+    # Long row labels say what they are, and leave no room for more.
+    if max(map(len, plane.row_labels), default=0) < 10:
+        panel.set_ylabel(plane.rows, fontsize=7, labelpad=2, color=FAINT)
+    panel.set_xlabel(plane.columns, fontsize=7, labelpad=2, color=FAINT)
+    panel.tick_params(length=0, labelsize=6.5, labelcolor=FAINT, pad=2)

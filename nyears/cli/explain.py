@@ -1,0 +1,47 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from nyears.cli.forecasting import model_options, open_graph, open_model
+from nyears.cli.options import as_of_option, machine_options
+from nyears.cli.reading import read_options
+
+if TYPE_CHECKING:
+    from nyears.io import ReadOptions
+
+
+@click.command(epilog='Example: nyears explain data/edges.csv "AAA" "BBB" --years 3 --out why.png')
+@click.argument("graph")
+@click.argument("a")
+@click.argument("b")
+@click.option("--out", metavar="FILE", help="Also draw the explanation, as PNG, SVG or PDF.")
+@model_options
+@as_of_option
+@machine_options
+@read_options
+def explain(
+    graph: str,
+    a: str,
+    b: str,
+    out: str | None,
+    model: str | None,
+    as_of: str | None,
+    reading: "ReadOptions",
+    **options: Any,
+) -> None:
+    """Say why the unlinked nodes A and B have their probability of linking."""
+    from nyears.common.arrays import texts
+    from nyears.io import as_names
+
+    if out:
+        from nyears.report.figures import check_picture
+
+        check_picture(out, (graph, model))
+    forecaster = open_model(model, **options)
+    names = as_names(texts([a, b]), fold_case=reading.fold_case).to_pylist()
+    explanation = forecaster.explain(open_graph(graph, reading, forecaster), *names, as_of=as_of)
+    click.echo(explanation)
+    if out:
+        from nyears.report import plot_explanation, save_figure
+
+        save_figure(plot_explanation(explanation), out)

@@ -1,0 +1,75 @@
+"""Each heuristic's best unlinked pairs in the whole graph, found exactly."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array
+
+from nyears.graph.snapshot import Snapshot
+
+WORK_AT_ONCE = 2_000_000
+# What a node adds to each path through it, by its degree. The degree product has no paths.
+PATH_VALUES = {
+    "common neighbours": np.ones_like,
+    "Adamic-Adar": lambda degree: 1 / np.log(np.maximum(degree, 2)),
+    "resource allocation": lambda degree: 1 / degree,
+}
+
+
+def best_pairs(snapshot: Snapshot, heuristic: str, top: int) -> np.ndarray:
+    """2 x `top` snapshot numbers, best first. There are fewer if fewer pairs score above zero.
+
+    Nodes are taken in the order of the most that any pair of theirs could score, until that is too little.
+    """
+    search = _Paths(snapshot, heuristic) if heuristic in PATH_VALUES else _Degrees(snapshot, top)
+    order = np.argsort(-search.bound[: snapshot.left_count], kind="stable")
+    place = np.full(snapshot.node_count, len(order))
+    place[order] = np.arange(len(order))
+    pairs, scores, least = np.empty((2, 0), np.int32), np.empty(0), 0.0
+    for block in _blocks(order, search.work[order]):
+        if search.bound[block[0]] <= least:
+            break
+        rows = search.scores(block)
+        high = rows.data > least
+        a, b, found = block[rows.row[high]], rows.col[high], rows.data[high]
+        fresh = (place[b] > place[a]) & ~snapshot.linked(a, b)
+        pairs, scores = np.hstack([pairs, [a[fresh], b[fresh]]]), np.r_[scores, found[fresh]]
+        best = np.argsort(-scores, kind="stable")[:top]
+        pairs, scores = pairs[:, best], scores[best]
+        least = scores[-1] if len(scores) == top else 0
+    return pairs.astype(np.int32)
+
+
+def _blocks(nodes: np.ndarray, work: np.ndarray) -> Iterator[np.ndarray]:
+    return iter(np.split(nodes, np.flatnonzero(np.diff(work.cumsum() // WORK_AT_ONCE)) + 1))
+
+
+class _Paths:
+    def __init__(self, snapshot: Snapshot, heuristic: str) -> None:
+        (starts, members), count = snapshot.neighbours, snapshot.node_count
+        value = PATH_VALUES[heuristic](snapshot.degree[:count].astype(float))
+        self._links = csr_array((np.ones(len(members)), members, starts[:-1]), (count, count))
+        self._step = csr_array((value[members], members, starts[:-1]), (count, count))
+        self._middles = 1 + snapshot.graph.bipartite
+        self.bound, self.work = np.ones(count), snapshot.degree[:count].astype(float)
+        for _ in range(self._middles):
+            self.bound, self.work = self._step @ self.bound, self._links @ self.work
+        self.work = np.minimum(self.work, 4 * count)  # a row cannot hold more than every node
+
+    def scores(self, block: np.ndarray) -> coo_array:
+        rows = self._step[block]
+        return ((rows @ self._step if self._middles == 2 else rows) @ self._links).tocoo()
+
+
+class _Degrees:
+    def __init__(self, snapshot: Snapshot, top: int) -> None:
+        self._degree, split = snapshot.degree[:-1].astype(float), snapshot.left_count or 0
+        self._partners = split + np.argsort(-self._degree[split:], kind="stable")
+        self.bound = self._degree * self._degree[self._partners[0]]
+        # This many of the best partners hold `top` that are neither the node nor its neighbours.
+        self.work = np.minimum(top + 1 + snapshot.degree[:-1], len(self._partners))
+
+    def scores(self, block: np.ndarray) -> coo_array:
+        rows = np.repeat(np.arange(len(block)), self.work[block])
+        columns = np.concatenate([self._partners[:count] for count in self.work[block]])
+        return coo_array((self._degree[block[rows]] * self._degree[columns], (rows, columns)))
