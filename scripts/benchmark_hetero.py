@@ -83,7 +83,7 @@ def baseline_accuracies(data: Any, path: Path) -> Iterator[tuple[str, float]]:
     from nyears.hetero.problem import contents_of
     from nyears.hetero.tables import node_numbers
 
-    graph = TypedGraph.of(data, Schema.of(data, HeteroConfig().network))
+    graph = TypedGraph.of(data, Schema.of(data, HeteroConfig.build().network))
     content = contents_of(data, graph, [GOES_WITH])[GOES_WITH]
     evidence, words = Evidence(graph.adjacency[GOES_WITH], content), content.terms[0]
     queries = Queries.read(path, data, search=False, category=None)

@@ -73,7 +73,7 @@ def complete(
     ids = data[PRODUCT].names.cast(data[PRODUCT].get("id_type", pa.large_string()))
     count = len(queries.context)
     costs = np.broadcast_to(queries.offered.sizes, count)
-    found = []
+    found: list[tuple[np.ndarray, ...]] = []
     with progress("completing", total=count, unit="queries") as bar:
         for rows in np.split(np.arange(count), np.flatnonzero(np.diff(np.cumsum(costs) // BATCH)) + 1):
             context, offered = queries.batch(rows)

@@ -13,8 +13,8 @@ class NetworkSettings(Settings):
     hidden_width: PositiveInt = 64
     output_width: PositiveInt = 64
     heads: PositiveInt = 1
-    attention_dropout: float = Field(0.0, ge=0, lt=1)
-    dropout: float = Field(0.3, ge=0, lt=1)
+    attention_dropout: float = Field(default=0.0, ge=0, lt=1)
+    dropout: float = Field(default=0.3, ge=0, lt=1)
     feature_width: NonNegativeInt = 128
     evidence: bool = True
 
@@ -27,8 +27,8 @@ class TrainingSettings(Settings):
     batch_size: PositiveInt = 1024
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat = 0.005
-    weight_decay: float = Field(0.1, ge=0)
-    validation_share: float = Field(0.1, gt=0, le=0.5)
+    weight_decay: float = Field(default=0.1, ge=0)
+    validation_share: float = Field(default=0.1, gt=0, le=0.5)
 
 
 class HeteroConfig(Config):

@@ -53,7 +53,7 @@ class Content:
         return ((members @ rows + doubt * rows.mean(0)) / (counts + doubt)[:, None])[self._categories]
 
     def _within_category(self, rows: np.ndarray) -> np.ndarray:
-        return unit((rows - self.usual_in_category(rows, 3)) * rows.any(1)[:, None])
+        return unit((rows - self.usual_in_category(rows, 3)) * rows.any(1, keepdims=True))
 
 
 def landmarks(rows: np.ndarray) -> np.ndarray:

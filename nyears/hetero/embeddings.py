@@ -26,6 +26,7 @@ def read_embeddings(data: Any, ids: pa.Array, order: np.ndarray) -> np.ndarray:
         label, vectors = "the embeddings", np.ascontiguousarray(data[order], np.float32)
     else:
         file = NamedTable.read(data, "the embeddings")
+        pa.default_memory_pool().release_unused()  # the reader's buffers are nearly as large as the table
         label, vectors = file.label, _vectors(file, _rows(file, ids)[order])
     if (broken := ~np.isfinite(vectors.sum(1))).any():
         raise NYearsError(

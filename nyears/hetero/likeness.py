@@ -1,6 +1,6 @@
 """Kernels that compare each candidate with the members of its question, and keep the mean and the best."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numba import njit
@@ -9,7 +9,7 @@ from scipy import sparse
 from nyears.common.threads import run_ranges
 from nyears.hetero.lists import Lists
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 
 class View(NamedTuple):
@@ -62,8 +62,8 @@ def _dense(
                 dot = np.float32(0)
                 for column in range(len(member)):
                     dot += member[column] * candidate[column]
-                total += dot
-                best = max(best, dot)
+                total += float(dot)
+                best = max(best, float(dot))
             out[slot, 0], out[slot, 1] = total / (last - first), best
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -38,7 +38,7 @@ class Prepared(NamedTuple):
     scorer: Scorer
 
 
-Data = HeteroData | Prepared | str | Path
+Data: TypeAlias = HeteroData | Prepared | str | Path
 
 
 class HeteroModel(Model[HeteroConfig]):

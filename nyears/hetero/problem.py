@@ -11,7 +11,7 @@ from nyears.common.progress import note
 from nyears.hetero.content import Content
 from nyears.hetero.evidence import Contents
 from nyears.hetero.graph import GOES_WITH, PRODUCT, EdgeType, TypedGraph
-from nyears.hetero.tasks import GroupTask, LinkTask, Tasks
+from nyears.hetero.tasks import GroupTask, LinkTask, Tasks, co_occurrence
 from nyears.hetero.words import quoted_groups
 
 
@@ -25,7 +25,13 @@ def checked_edge_types(data: HeteroData, wanted: Sequence[EdgeType] | None) -> l
 
 
 def is_grouped(data: HeteroData, edge_type: EdgeType) -> bool:
-    return edge_type == GOES_WITH and "groups" in data[GOES_WITH]
+    """Whether groups stand for these edges. They do not once a transform has taken some edges away."""
+    if edge_type != GOES_WITH or "groups" not in data[GOES_WITH]:
+        return False
+    groups, count = data[GOES_WITH].groups, data[PRODUCT].num_nodes
+    return (
+        groups.values.max(initial=0) < count and co_occurrence(groups, count).nnz == data[GOES_WITH].num_edges
+    )
 
 
 def tasks_of(data: HeteroData, graph: TypedGraph, edge_types: list[EdgeType]) -> Tasks:

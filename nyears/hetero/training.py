@@ -6,7 +6,7 @@ while it is being predicted, so neither messages nor evidence ever pass along an
 
 import copy
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -72,13 +72,11 @@ class Trainer:
         per_epoch = self.folds * self.batches_per_fold
         epochs = self.settings.epochs or int(np.clip(round(pace.steps / per_epoch), 2, pace.most_epochs))
         steps, rate = epochs * per_epoch, self.settings.learning_rate
-        encoder = {"params": network.encoder.parameters(), "lr": rate * pace.encoder_rate_share}
-        optimizer = torch.optim.AdamW(
-            [encoder, {"params": network.heads.parameters()}],
-            rate,
-            weight_decay=self.settings.weight_decay,
-            fused=True,
-        )
+        parameters: list[dict[str, Any]] = [
+            {"params": network.encoder.parameters(), "lr": rate * pace.encoder_rate_share},
+            {"params": network.heads.parameters()},
+        ]
+        optimizer = torch.optim.AdamW(parameters, rate, weight_decay=self.settings.weight_decay, fused=True)
         schedule = torch.optim.lr_scheduler.LambdaLR(
             optimizer, lambda step: float(np.interp((step + 0.5) / steps, (0, 0.25, 1), (0, 1, 0)))
         )

@@ -99,6 +99,14 @@ def test_no_edge_of_a_held_out_group_is_used(lines, monkeypatch, config, also):
     assert not any(asked_pairs(batch, GOES_WITH) & validation for batch, _ in watch.draws[1:])
 
 
+def test_edges_that_a_transform_removed_stay_out(lines, monkeypatch):
+    fewer = lines.edge_subgraph({GOES_WITH: lines[GOES_WITH].edge_index.sum(0) % 3 > 0})
+    watch = Watch(monkeypatch)
+    fit(fewer)
+    for batch, used in watch.draws:
+        assert all((a + b) % 3 for a, b in used[GOES_WITH] | asked_pairs(batch, GOES_WITH))
+
+
 def test_no_held_out_link_or_its_reverse_is_used(ratings, monkeypatch):
     watch = Watch(monkeypatch)
     fit(ratings, [LIKES, FOLLOWS])
