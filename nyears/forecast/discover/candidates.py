@@ -14,6 +14,7 @@ CLUES = ("two steps", "three and five steps", "two and four steps", "likeness")
 LIKENESS = CLUES.index("likeness")
 WALK_SCALES = (3e3, 1e5, 3e3)  # bring the mass of a telling walk to about 1
 RANK = 64
+BREADTH = 16  # steps of each kind of walk, and popular nodes, tried for each partner wanted
 HEADROOM = np.float32(100)  # makes cheap scores positive, which selection needs
 
 
@@ -41,12 +42,9 @@ def make_routes(timeline: TimelineRenderer) -> Routes:
     members, strength = tables.members.copy(), tables.values[:, 0].copy()
     run_ranges(_strongest_first, len(tables.degree), tables.starts, members, strength)
     embedding = timeline.embedding()
-    vectors = embedding[:, 0, :RANK] + np.float32(MIX) * embedding[:, 1, :RANK]
+    vectors = embedding[:, 0, :RANK] + 2 * embedding[:, 1, :RANK]
     walks = tables.walk_starts, tables.walk_members, tables.walk_mass.sum(1)
     return Routes(tables.starts, members, strength, *walks, vectors)
-
-
-MIX, POOL, STEPS = 2, 1024, 1024
 
 
 def best_partners(
@@ -59,7 +57,7 @@ def best_partners(
     popular = np.argsort(-score.pull, kind="stable")[: np.isfinite(score.pull).sum()].astype(np.int32)
     partners = np.full((len(sources), depth), NOBODY, np.int32)
     clues = np.zeros((len(sources) * with_clues, depth, len(CLUES)), np.float32)
-    breadth = POOL + 4 * depth
+    breadth = BREADTH * (depth + 16)
     arrays = routes, score, popular, routes.vectors[popular], sources
     run_ranges(_choose, len(sources), *arrays, breadth, partners, clues, grain=16)
     return partners, clues

@@ -25,7 +25,7 @@ class Popularity:
         self.of_node = np.where(np.arange(len(legend)) < (snapshot.left_count or 0), *by_side.T[[0, -1]])
 
     def expected(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        """The probability by popularity, plus the graph's base rate so that idle nodes do not top every ratio."""
+        """The probability by popularity, plus the base rate so that idle nodes do not top every ratio."""
         return np.minimum(sigmoid(self.of_node[a] + self.of_node[b]) + self._base_rate, 1)
 
 

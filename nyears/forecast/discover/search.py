@@ -8,7 +8,8 @@ import numpy as np
 from nyears.common.progress import progress
 from nyears.forecast.calibration import sigmoid
 from nyears.forecast.discover.candidates import Routes, best_partners, make_routes
-from nyears.forecast.discover.leaders import Leaders
+from nyears.forecast.discover.leaders import Leaders, Pairs
+from nyears.forecast.discover.plan import Plan
 from nyears.forecast.discover.popularity import Popularity
 from nyears.forecast.discover.shortlist import fit_cheap_score
 from nyears.forecast.discover.space import NOBODY, Space
@@ -16,18 +17,35 @@ from nyears.forecast.scorer import Scorer
 from nyears.images.timeline import TimelineRenderer
 
 BLOCK = 1 << 21  # pairs handed to the model at once
-LEAST_DEPTH = 8
+LEAST_DEPTH = 4
 GROWTH = 4  # each round of a shortlist has this many times fewer sources, and more partners for each
 
 
 class Search:
-    """Fills `leaders` with the pairs of highest merit. `samples` pairs go to each fit of a cheap score."""
+    """Carries out a plan, keeping the pairs of highest merit in `leaders`."""
 
-    def __init__(
-        self, scorer: Scorer, leaders: Leaders, *, surprising: bool, samples: int, total: int
-    ) -> None:
-        self.scorer, self.leaders, self.surprising, self.samples = scorer, leaders, surprising, samples
-        self.scored, self.bar = 0, progress("Searching", total=total, unit="pairs")
+    def __init__(self, scorer: Scorer, plan: Plan, leaders: Leaders, *, surprising: bool) -> None:
+        self.scorer, self.plan, self.leaders, self.surprising = scorer, plan, leaders, surprising
+        self.scored, self._bar = 0, progress("Searching", total=plan.budget, unit="pairs")
+
+    def run(self) -> Pairs:
+        spaces, budget = self.plan.spaces, self.plan.budget
+        with self._bar:
+            if self.plan.exhaustive:
+                for space in spaces:
+                    self._everything(space)
+            elif self.leaders.per_node:
+                depth = budget // sum(len(space.sources) for space in spaces)
+                for space in spaces:
+                    self._searcher(space)(
+                        space.sources, min(max(depth, self.leaders.top), len(space.targets))
+                    )
+            else:
+                # A busy target may have many good partners that would each put it low on their own lists.
+                ways = spaces + [s.reversed() for s in spaces if not np.array_equal(s.sources, s.targets)]
+                for way in ways:
+                    self._shortlist(way, budget // len(ways))
+        return self.leaders.best()
 
     @cached_property
     def timeline(self) -> TimelineRenderer:
@@ -39,7 +57,7 @@ class Search:
 
     @cached_property
     def popularity(self) -> Popularity:
-        return Popularity(self.scorer, self.timeline, self.samples)
+        return Popularity(self.scorer, self.timeline, self.plan.samples)
 
     @cached_property
     def routes(self) -> Routes:
@@ -48,33 +66,33 @@ class Search:
     def merit(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Log-odds, or the log of the probability over what popularity predicts."""
         self.scored += len(a)
-        self.bar.update(len(a))
+        self._bar.update(len(a))
         log_odds = self.scorer.log_odds(a, b)
         return np.log(sigmoid(log_odds) / self.popularity.expected(a, b)) if self.surprising else log_odds
 
-    def everything(self, space: Space) -> None:
+    def _everything(self, space: Space) -> None:
         once = None if self.leaders.per_node else self.scorer.renderer.rank
         self._rows(space.sources, len(space.targets), lambda sources: space.all_partners(sources, once))
 
-    def shortlist_for_each(self, space: Space, depth: int) -> None:
-        self._searcher(space)(space.sources, depth)
+    def _shortlist(self, space: Space, budget: int) -> None:
+        """A few partners for every source, then more and more for fewer and fewer.
 
-    def shortlist_overall(self, space: Space, budget: int) -> None:
-        """A few partners for every source, then more and more for those whose partners scored best."""
+        Those that go on are the ones in most of the leading pairs, then the ones whose partners scored best.
+        """
         search, breadth = self._searcher(space), len(space.targets)
-        rounds = 1 + np.ceil(np.log(max(breadth / (2 * LEAST_DEPTH), 1)) / np.log(GROWTH))
+        rounds = 1 + np.ceil(np.log(max(breadth / LEAST_DEPTH, 1)) / np.log(GROWTH))
         each = max(int(budget / rounds), LEAST_DEPTH)
-        sources = space.sources[np.argsort(-self.popularity.of_node[space.sources], kind="stable")]
-        sources = sources[: each // LEAST_DEPTH]
-        while len(sources):
-            depth = min(each // len(sources), breadth)
-            promise = search(sources, depth)
-            sources = sources[
-                np.argsort(-promise, kind="stable")[: (depth < breadth) * len(sources) // GROWTH]
-            ]
+        order = space.sources[np.argsort(-self.popularity.of_node[space.sources], kind="stable")]
+        count, best = min(len(order), each // LEAST_DEPTH), np.full(len(space.snapshot.degree), -np.inf)
+        while count:
+            sources, depth = order[:count], min(each // count, breadth)
+            best[sources] = np.maximum(best[sources], search(sources, depth))
+            leading = np.bincount(np.concatenate(self.leaders.best()[:2]), minlength=len(best))
+            order = order[np.lexsort((-best[order], -leading[order]))]
+            count = 0 if depth == breadth or count == 1 else -(-count // GROWTH)
 
     def _searcher(self, space: Space) -> Callable[[np.ndarray, int], np.ndarray]:
-        score = fit_cheap_score(space, self.merit, self.routes, self.popularity, self.samples)
+        score = fit_cheap_score(space, self.merit, self.routes, self.popularity, self.plan.samples)
         return lambda sources, depth: self._rows(
             sources, depth, lambda block: best_partners(self.routes, score, block, depth)[0]
         )
