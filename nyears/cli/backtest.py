@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @click.option("--cutoffs", "count", type=click.IntRange(min=1), help="How many past cutoffs.  [default: 3]")
 @click.option("--cutoff", "dates", metavar="DATE", multiple=True, help="Or a cutoff's date; may repeat.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
-@click.option("--report", metavar="FILE", help="Also write an HTML report.")
+@click.option("--report", type=click.Path(dir_okay=False), help="Also write an HTML report.")
 @as_of_option
 @config_options
 @machine_options

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @click.argument("graph")
 @click.argument("a")
 @click.argument("b")
-@click.option("--out", metavar="FILE", help="Also draw the explanation, as PNG, SVG or PDF.")
+@click.option("--out", type=click.Path(dir_okay=False), help="Also draw the explanation, as PNG, SVG or PDF.")
 @model_options
 @as_of_option
 @machine_options

@@ -24,7 +24,8 @@ class PairImage(TensorImageBase):
         """Every plane, named and with labelled axes."""
         planes = NodeIdRenderer.planes if len(self) == len(NodeIdRenderer.planes) else TimelineRenderer.planes
         if ctx is None:
-            ctx = plt.subplots(figsize=figsize or ((8, 4.5) if len(self) == 2 else (14, 9)))[1]
+            figure = plt.figure(figsize=figsize or ((8, 4.5) if len(self) == 2 else (11, 6.6)))
+            ctx = figure.add_axes((0.01, 0.01, 0.98, 0.93))
         draw_planes(ctx, np.asarray(self.detach().cpu()), planes, **kwargs)
         if title:
             ctx.set_title(title, fontweight="bold", parse_math=False)
@@ -38,7 +39,9 @@ def _show_all(
     if ctxs is None:
         columns = min(count, 2)
         rows = -(-count // columns)
-        figure = plt.figure(figsize=figsize or (7 * columns, 4.6 * rows))
+        figure = plt.figure(
+            figsize=figsize or (6 * columns, (3.2 if len(samples[0][0]) == 2 else 4.2) * rows)
+        )
         ctxs = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
         figure.subplots_adjust(0.02, 0.02, 0.98, 1 - 0.08 / rows, 0.08, 0.15)
     shown = zip(samples[:count], ctxs, titles, strict=False)

@@ -16,7 +16,7 @@ from nyears.images.ends import END_LEGEND, END_PLANES
 from nyears.images.timeline import TimelineRenderer
 
 MOST_ROWS = 400_000
-ROWS_AT_ONCE = 1 << 13
+ROWS_AT_ONCE = 1 << 12
 
 
 class _OffsetLoss(HalfBinomialLoss):
@@ -45,8 +45,8 @@ class Trees:
 
         def logits(first: np.ndarray, second: np.ndarray) -> np.ndarray:
             out = np.empty(len(first), np.float32)
-            for start in range(0, len(first), 8 * ROWS_AT_ONCE):
-                rows = slice(start, start + 8 * ROWS_AT_ONCE)
+            for start in range(0, len(first), ROWS_AT_ONCE):
+                rows = slice(start, start + ROWS_AT_ONCE)
                 out[rows] = self.booster.decision_function(_features(renderer, first[rows], second[rows]))
             return out
 

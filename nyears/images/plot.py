@@ -46,7 +46,7 @@ def draw_planes(
     detail: bool = True,
     **imshow: Any,
 ) -> list["Axes"]:
-    """Fill `axes` with a panel for each plane. `owners` renames the rows; `detail` labels the panels' axes."""
+    """Fill `axes` with a panel for each plane. `owners` renames the rows; `detail` labels the axes."""
     from matplotlib.colors import LinearSegmentedColormap
 
     axes.set_axis_off()
@@ -55,11 +55,12 @@ def draw_planes(
     labelled = detail and any(plane.rows for plane in planes)
     margin = 0.04 * (len(grid) > 1)  # for the rows' names
     width, height = (1 - margin) / max(map(len, grid)), 1 / len(grid)
-    left, bottom, wide, high = (0.3, 0.27, 0.68, 0.62) if labelled else (0.04, 0.03, 0.92, 0.8)
+    left, bottom, wide, high = (0.28, 0.26, 0.7, 0.64) if labelled else (0.04, 0.03, 0.92, 0.8)
     panels = []
     for row, channels in enumerate(grid):
         top = 1 - row * height
-        for column, channel in enumerate(channels):
+        room = np.cumsum([1 + 0.4 * (labelled and _has_long_labels(planes[channel])) for channel in channels])
+        for column, channel in zip(room - 1, channels, strict=True):
             plane = planes[channel]
             owner = (owners or {}).get(owner_of(plane), owner_of(plane))
             box = margin + (column + left) * width, top - (1 - bottom) * height, wide * width, high * height
@@ -67,7 +68,12 @@ def draw_planes(
             colours = {"cmap": shades, "vmin": -limits[channel], "vmax": limits[channel]}
             panel.imshow(image[channel], **{"interpolation": "nearest", **colours, **imshow})
             panel.set_title(
-                title_of(plane) if margin else owner, fontsize=9 if detail else 8, pad=3, color=INK
+                title_of(plane) if margin else owner,
+                loc="left",
+                size=9 if detail else 7.5,
+                weight="normal",
+                pad=3,
+                color=INK,
             )
             panel.set(xticks=[], yticks=[])
             panel.spines[:].set(color=RULE, visible=True)
@@ -86,11 +92,13 @@ def draw_planes(
     return panels
 
 
+def _has_long_labels(plane: Plane) -> bool:
+    return any(len(label) > 9 for label in plane.row_labels)
+
+
 def _label_axes(panel: "Axes", plane: Plane) -> None:
     panel.set_yticks(range(len(plane.row_labels)), plane.row_labels)
     panel.set_xticks(range(len(plane.column_labels)), plane.column_labels, rotation=90)
-    # Long row labels say what they are, and leave no room for more.
-    if max(map(len, plane.row_labels), default=0) < 10:
-        panel.set_ylabel(plane.rows, fontsize=7, labelpad=2, color=FAINT)
+    panel.set_ylabel(plane.rows, fontsize=7, labelpad=2, color=FAINT)
     panel.set_xlabel(plane.columns, fontsize=7, labelpad=2, color=FAINT)
     panel.tick_params(length=0, labelsize=6.5, labelcolor=FAINT, pad=2)

@@ -20,7 +20,7 @@ END_COLOURS = {"source": BLUE, "target": GREEN}
 @styled
 def plot_explanation(explanation: Explanation) -> Figure:
     """The pair's image with the cells that moved the score, those cells by name, the paths, and growth."""
-    figure, why = Picture((14, 8)), explanation
+    figure, why = Picture((14, 7.2)), explanation
     figure.text(
         0.015, 0.975, f"{label(why.source, 40)} + {label(why.target, 40)}", size=17, weight="bold", va="top"
     )
@@ -28,10 +28,10 @@ def plot_explanation(explanation: Explanation) -> Figure:
         f"{percent(why.probability)} to link within {why.horizon} of {why.as_of}, "
         f"against {percent(why.typical_probability)} for a typical pair"
     )
-    figure.text(0.015, 0.93, chances, size=11, color=FAINT, va="top")
+    figure.text(0.015, 0.925, chances, size=11, color=FAINT, va="top")
     _image(figure.add_axes((0.015, 0.01, 0.635, 0.87)), why)
-    _cells(figure.add_axes((0.68, 0.62, 0.305, 0.255)), why)
-    _paths(figure.add_axes((0.68, 0.325, 0.305, 0.225)), why)
+    _cells(figure.add_axes((0.68, 0.62, 0.305, 0.31)), why)
+    _paths(figure.add_axes((0.68, 0.335, 0.305, 0.215)), why)
     _growth(figure.add_axes((0.705, 0.05, 0.28, 0.175)), why)
     return figure
 
@@ -43,6 +43,7 @@ def _image(axes: Axes, why: Explanation) -> None:
     least = max(np.sort(size, axis=None)[-MARKED:][0], size.max() / 50, 1e-9)
     for panel, effects in zip(panels, why.effects, strict=True):
         panel.autoscale(False)
+        panel.set_title(f"{panel.get_title('left')}  {effects.sum():+z.1f}", size=9, weight="normal", pad=3)
         for sign, marker, colour in ((1, "^", ORANGE), (-1, "v", INK)):
             rows, columns = np.nonzero(sign * effects >= least)
             area = 12 + 110 * np.abs(effects[rows, columns]) / (size.max() or 1)
@@ -58,18 +59,19 @@ def _image(axes: Axes, why: Explanation) -> None:
     axes.legend(
         handles=key,
         loc="center",
-        bbox_to_anchor=(0.82, 0.19) if len(panels) > 2 else (0.5, 0.03),
+        bbox_to_anchor=(0.87, 0.19) if len(panels) > 2 else (0.5, 0.03),
         ncols=1 if len(panels) > 2 else 4,
     )
 
 
 def _cells(axes: Axes, why: Explanation) -> None:
     cells = why.largest_cells(LISTED)
-    axes.barh(cells.index + 0.33, cells.effect.abs(), 0.24, color=np.where(cells.effect > 0, ORANGE, INK))
+    axes.barh(cells.index + 0.3, cells.effect.abs(), 0.2, color=np.where(cells.effect > 0, ORANGE, INK))
     across = axes.get_yaxis_transform()
     for place, cell in enumerate(cells.itertuples()):
-        words = f"{label(cell.of, 22)}: {label(cell.cell, 60 - min(len(cell.of), 22))}"
-        axes.text(0, place + 0.12, words, size=8.5, transform=across)
+        words = f"{label(cell.of, 22)}: {label(cell.cell, 58 - min(len(cell.of), 22))}"
+        words += " (high)" if cell.value > cell.typical else " (low)"
+        axes.text(0, place + 0.05, words, size=8.5, transform=across)
         axes.text(1, place + 0.45, f"{cell.effect:+.2f}", size=8.5, ha="right", transform=across)
     axes.set(ylim=(LISTED - 0.4, -0.5), xlim=(0, 1.12 * (cells.effect.abs().max() or 1)))
     axes.set_title("What moved the score most (log-odds)")

@@ -53,8 +53,8 @@ def discovery_report(
     if tested:
         trust.figure = plot_validation(model)
         trust.text = (
-            f"When this model was trained, a copy that knew nothing after {tested.as_of} ranked the pairs of its "
-            f"training graph that linked by {tested.until}. An AUC of 0.5 is chance. {more}"
+            f"When this model was trained, a copy that knew nothing after {tested.as_of} ranked the pairs "
+            f"of its training graph that linked by {tested.until}. An AUC of 0.5 is chance. {more}"
         )
     growth = _Section("Growth", f"The graph up to {date}.", plot_growth(scorer.snapshot.graph))
     with using_threads(model.config.threads):
@@ -87,7 +87,7 @@ def backtest_report(backtest: Backtest, path: str | Path) -> None:
         ),
         _Section(
             "ROC curves",
-            "Uniform pairs are any that were unlinked. Near pairs were already close, and are harder to tell apart.",
+            "Uniform pairs are any that were unlinked. Near pairs were already close, so they are harder.",
             plot_roc(backtest),
         ),
         _Section(

@@ -77,16 +77,16 @@ def _bars(figures: pd.DataFrame, titles: dict[str, str]) -> Figure:
         if len(values) > len(means):
             axes.plot(values, place, ".", color=INK, markersize=3.5)
         for row, mean in enumerate(means):
-            furthest = max(values[place == row].max(), chance)
-            axes.annotate(
-                f"{mean:.3f}", (furthest, row), (5, 0), textcoords="offset points", va="center", size=8.5
+            axes.text(
+                -0.03, row, f"{mean:.3f}", ha="right", va="center", transform=axes.get_yaxis_transform()
             )
         low, high = min(values.min(), chance), max(values.max(), chance + 1e-3)
-        axes.set(title=title, xlim=(low, high + 0.35 * (high - low)), xticks=[chance])
+        axes.set(title=title, xlim=(low, high + 0.1 * (high - low)), xticks=[chance])
         axes.axvline(chance, color=RULE, linewidth=0.8)
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.tick_params(length=0)
     panels[0].set_yticks(range(len(methods)), methods, color=INK)
+    panels[0].tick_params("y", pad=40)
     panels[0].invert_yaxis()
     return figure
 

@@ -11,6 +11,7 @@ from nyears.graph.time import DAY, PERIOD_LENGTH, DateLike, format_date, format_
 from nyears.graph.windows import HORIZONS_NEEDED, Window, whole_periods, window_ending
 
 CLOSEST = 1 / 3  # horizons between two cutoffs
+MOST = 100
 
 
 def past_windows(graph: TemporalGraph, horizon: float, cutoffs: int | Iterable[DateLike]) -> list[Window]:
@@ -26,24 +27,27 @@ def past_windows(graph: TemporalGraph, horizon: float, cutoffs: int | Iterable[D
     room = latest - graph.start - np.ceil(HORIZONS_NEEDED * length / period - 1e-3) * period
     if room < -0.05 * period:
         fitting = round((graph.end - graph.start) / period) // (HORIZONS_NEEDED + 1) * period
+        fix = f"a horizon of {format_horizon(fitting)} would fit" if fitting else "no horizon would fit"
         raise NYearsError(
-            f"the history ({format_date(graph.first)} to {format_date(graph.end - 1)}) is too short to backtest "
-            f"{format_horizon(horizon)}, which needs {HORIZONS_NEEDED + 1} horizons of it; "
-            + (f"a horizon of {format_horizon(fitting)} would fit" if fitting else "no horizon would fit")
+            f"the history ({format_date(graph.first)} to {format_date(graph.end - 1)}) is too short to "
+            f"backtest {format_horizon(horizon)}, which needs {HORIZONS_NEEDED + 1} horizons of it; {fix}"
         )
     if isinstance(cutoffs, Integral):
+        if int(cutoffs) > MOST:
+            raise NYearsError(f"the most cutoffs is {MOST}; to name a year, give it as text or with --cutoff")
         room = max(room - (PERIOD_LENGTH[grain] > period) * DAY, 0)
         count = min(int(cutoffs), 1 + int(room / (CLOSEST * length)))
         step = min(length, room / max(count - 1, 1))
         starts = {nearest_boundary(latest - back * step, grain) for back in range(count)}
     else:
-        starts = {graph.as_of(date).end for date in ([cutoffs] if np.ndim(cutoffs) == 0 else cutoffs)}  # type: ignore
+        dates = cutoffs if isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str) else [cutoffs]
+        starts = {graph.as_of(date).end for date in dates}
     if not starts:
         raise NYearsError("a backtest needs at least one cutoff")
     if max(starts) > latest + min(DAY, length / 100):  # leap days
         raise NYearsError(
-            f"what followed {format_date(max(starts) - 1)} for {format_horizon(horizon)} is not all in the graph; "
-            f"use {format_date(latest - 1)} or earlier"
+            f"what followed {format_date(max(starts) - 1)} for {format_horizon(horizon)} is not all in the "
+            f"graph; use {format_date(latest - 1)} or earlier"
         )
     return [
         Window(

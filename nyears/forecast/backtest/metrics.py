@@ -41,7 +41,7 @@ def _aucs(pairs: LabelledPairs, scores: np.ndarray, counts: np.ndarray) -> np.nd
 def _weighted_aucs(
     a: np.ndarray, b: np.ndarray, label: np.ndarray, scores: np.ndarray, counts: np.ndarray
 ) -> np.ndarray:
-    """For each row of `counts`, the AUC of pairs in rising order that weigh the product of their ends' counts."""
+    """An AUC for each row of `counts`. Pairs are in rising order, and weigh their ends' counts multiplied."""
     aucs = np.full(len(counts), np.nan)
     for row, count in enumerate(counts):
         wins = positives = negatives = tied_positives = tied_negatives = 0.0
@@ -59,7 +59,7 @@ def _weighted_aucs(
 
 
 def roc_points(pairs: LabelledPairs, scores: np.ndarray) -> pd.DataFrame:
-    """The ROC curve, thinned evenly along its length. The long straight runs of tied scores keep both ends."""
+    """The ROC curve, thinned evenly along its length. A long run of tied scores keeps both ends."""
     false, true, _ = roc_curve(pairs.label, scores)
     after = np.searchsorted(false + true, np.linspace(0, 2, CURVE_POINTS))
     kept = np.union1d(after, np.maximum(after - 1, 0))

@@ -51,16 +51,17 @@ class Backtest(Displayed):
         rival = precision.drop(MODEL).idxmax()
         return (
             f"Forecasting {self.model.config.horizon} ahead from {count} past cutoff{'s' * (count > 1)}, "
-            f"{precision[MODEL]:.0%} of the model's top {top} pairs went on to link. The best baseline, {rival}, got "
-            f"{precision[rival]:.0%}; of all unlinked pairs, {percent(self.windows.base_rate.mean())} linked."
+            f"{precision[MODEL]:.0%} of the model's top {top} pairs went on to link. "
+            f"The best baseline, {rival}, got {precision[rival]:.0%}; "
+            f"of all unlinked pairs, {percent(self.windows.base_rate.mean())} linked."
         )
 
     def tables(self) -> dict[str, pd.DataFrame]:
         tables = {}
         for window in self.windows.itertuples():
             title = (
-                f"As of {window.as_of}: {window.new_links:,} of {window.unlinked_pairs:,} unlinked pairs linked by "
-                f"{window.until}" + ("" if window.exhaustive else " (the two models ranked shortlists)")
+                f"As of {window.as_of}: {window.new_links:,} of {window.unlinked_pairs:,} unlinked pairs "
+                f"linked by {window.until}" + ("" if window.exhaustive else " (shortlisted)")
             )
             rows = self.figures[self.figures.as_of == window.as_of].to_dict("records")
             tables[title] = pd.DataFrame([_cells(row) for row in rows])

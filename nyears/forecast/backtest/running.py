@@ -44,7 +44,7 @@ class _Trial(NamedTuple):
 def backtest(
     graph: TemporalGraph, config: ForecastConfig, *, cutoffs: int | Iterable[DateLike] = 3
 ) -> Backtest:
-    """`cutoffs` is how many to try, or a list of dates. Each gets a new model that has seen nothing after it."""
+    """`cutoffs` is how many to try, or a list of dates. Each gets a model that saw nothing after it."""
     windows, trials, failure = past_windows(graph, config.horizon_seconds, cutoffs), {}, None
     for place, window in enumerate(windows, 1):
         as_of, past = _date(window.cutoff), graph.before(window.cutoff)

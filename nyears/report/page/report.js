@@ -41,10 +41,11 @@ function growth(ends) {
 
 function plane(channel, values, effects, why) {
   const about = details.planes[channel], [rows, columns] = details.shape;
-  const [left, top, side] = [72, 22, 120], size = side / Math.max(rows, columns);
+  const longLabels = about.row_labels.some((text) => text.length > 9);
+  const [left, top, side] = [longLabels ? 132 : 56, 22, 120], size = side / Math.max(rows, columns);
   const centre = (place) => (place + 0.5) * size;
   const marks = [];
-  const panel = svg("svg", { viewBox: "0 0 200 186" },
+  const panel = svg("svg", { width: left + side + 20, height: 188 },
     svg("text", { x: left, y: top - 6, class: "title" }, details.grid.length > 1 ? about.title : why.owners[about.owner]),
     svg("rect", { x: left, y: top, width: columns * size, height: rows * size, fill: "white", stroke: "#d0d5dd" }));
   details.cells[channel].forEach((name, cell) => {
@@ -62,14 +63,13 @@ function plane(channel, values, effects, why) {
       style: `fill: var(--${effect > 0 ? "orange" : "ink"})`,
     }));
   });
-  const upright = (x, y, anchor, text) => svg("text", { transform: `translate(${x} ${y}) rotate(-90)`, "text-anchor": anchor }, text);
-  const longLabels = about.row_labels.some((text) => text.length >= 10);
-  const squeeze = (text) => (text.length > 15 ? { textLength: left - 5, lengthAdjust: "spacingAndGlyphs" } : {});
+  const upright = (x, y, anchor, text) =>
+    svg("text", { transform: `translate(${x} ${y}) rotate(-90)`, "text-anchor": anchor }, text);
   panel.append(...marks,
     ...about.row_labels.map((text, row) =>
-      svg("text", { x: left - 3, y: top + centre(row) + 3, "text-anchor": "end", ...squeeze(text) }, text)),
+      svg("text", { x: left - 3, y: top + centre(row) + 3, "text-anchor": "end" }, text)),
     ...about.column_labels.map((text, column) => upright(left + centre(column) + 3, top + side + 3, "end", text)),
-    upright(left - 38, top + side / 2, "middle", longLabels ? "" : about.rows),
+    upright(18, top + side / 2, "middle", about.rows),
     svg("text", { x: left + side / 2, y: 184, "text-anchor": "middle" }, about.columns));
   return panel;
 }
