@@ -24,7 +24,7 @@ def main(data: Path) -> None:
         rows = [
             ["`nyears train`, whole command", f"{timed([*NYEARS, 'train', task.graph, *options])[0]:.0f} s"]
         ]
-        models = {device: Forecaster.load(folder, device=device) for device in ("cuda", "cpu")}  # type: ignore[arg-type]
+        models = {device: Forecaster.load(folder, device=device) for device in ("cuda", "cpu")}
     graph, scores = read_graph(task.graph), {}
     for device, model in models.items():
         scorer = model.scorer(graph, task.as_of)

@@ -39,7 +39,7 @@ def real_windows(data: Path, name: str, seed: int) -> Iterator[Examples]:
 
 
 def generated_windows(rng: np.random.Generator) -> list[Examples]:
-    """From one graph of a random kind: sparse or dense, teams or pairs, steady or bursty, of one side or two."""
+    """From one graph of a random kind: sparse or dense, teams or pairs, of one side or two."""
 
     def spread(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))

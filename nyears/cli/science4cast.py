@@ -29,7 +29,8 @@ def science4cast(file: str, solution: str | None, out: str | None, **settings: A
     if task.labels is None and not out:
         raise NYearsError(f"{file} has no labels; give --solution for an AUC, or --out for a submission")
     note(
-        f"{task.years} years ahead of {task.as_of}; least degree {task.min_degree}; {task.min_edges} events make a link"
+        f"{task.years} years ahead of {task.as_of}; least degree {task.min_degree}; "
+        f"{task.min_edges} events make a link"
     )
     model = Forecaster(years=task.years, min_events=task.min_edges, **settings)
     solved = solve(task, model.fit(task.graph, as_of=task.as_of, validate=False))

@@ -21,7 +21,7 @@ class Settings(BaseModel):
 class Config(Settings):
     """The settings that every model has."""
 
-    seed: int = Field(0, ge=0, lt=2**32)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     device: Device = "auto"
     threads: PositiveInt | None = None
 

@@ -12,7 +12,9 @@ logger = logging.getLogger("nyears")
 
 class _AboveBars(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        tqdm.write(record.getMessage(), file=sys.stderr)
+        # tqdm.write would also draw bars that are still waiting out their delay, and leave them behind.
+        erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+        print(erase_bar + record.getMessage(), file=sys.stderr, flush=True)
 
 
 logger.addHandler(_AboveBars())

@@ -31,7 +31,7 @@ def calibrate(
 ) -> Calibration:
     """Logistic regression on sampled pairs. `offset` holds their sampling offsets and the base log-odds.
 
-    A weak prior holds the slope near 1 and the newcomers' biases near the others', for windows with few links.
+    Where links are few, a weak prior holds the slope near 1 and the newcomers' biases near the others'.
     """
     centre = logits.mean(dtype=np.float64)
     inputs = np.c_[np.ones(len(label)), newcomers == 1, newcomers == 2, (logits - centre) * fit_slope]

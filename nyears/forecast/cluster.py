@@ -1,5 +1,6 @@
 """An engine whose work is shared out over a Ray cluster."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -19,7 +20,7 @@ def connect(address: str) -> None:
 
     if not ray.is_initialized():
         try:
-            ray.init(address, logging_level="error", log_to_driver=False)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise NYearsError(
                 f"cannot reach a Ray cluster at {address}: {str(error).splitlines()[0]}"

@@ -11,17 +11,17 @@ SMALL = "small"
 
 class NetworkSettings(Settings):
     name: str = SMALL  # or any fastai xresnet or timm model
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
 class TrainingSettings(Settings):
-    cutoffs: int = Field(18, ge=2, le=1000)
-    pairs_per_cutoff: int = Field(100_000, ge=1000)
+    cutoffs: int = Field(default=18, ge=2, le=1000)
+    pairs_per_cutoff: int = Field(default=100_000, ge=1000)
     samples: PositiveInt | None = None  # pairs shown to the network; by default it follows the data
-    batch_size: int = Field(512, ge=2)
+    batch_size: int = Field(default=512, ge=2)
     learning_rate: PositiveFloat = 0.01
-    weight_decay: float = Field(0.1, ge=0)
-    test_pairs: int = Field(20_000, ge=100)
+    weight_decay: float = Field(default=0.1, ge=0)
+    test_pairs: int = Field(default=20_000, ge=100)
 
 
 class ForecastConfig(Config):

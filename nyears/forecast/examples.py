@@ -51,7 +51,8 @@ class Examples:
 def _paint(renderer: TimelineRenderer, ends: np.ndarray) -> _Painted:
     nodes, slots = np.unique(ends, return_inverse=True)
     between = np.empty((len(ends), len(PAIR_PLANES), SIZE * SIZE), np.float16)
-    renderer.map_pairs(*ends.T.copy(), lambda planes, *_: torch.from_numpy(planes).half().numpy(), between)
+    first, second = ends.T.copy()
+    renderer.map_pairs(first, second, lambda planes, *_: torch.from_numpy(planes).half().numpy(), between)
     return _Painted(
         torch.from_numpy(renderer.ends.draw(nodes)).half(),
         torch.from_numpy(slots.reshape(-1, 2)),

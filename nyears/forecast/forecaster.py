@@ -125,8 +125,8 @@ class Forecaster(Model[ForecastConfig]):
             raise NYearsError(f"the model was trained on {kind} --bipartite")
         elif weights.graph.end > graph.end:
             note(
-                f"Note: the model learned from links up to {format_date(weights.graph.end - 1)}. If they came "
-                f"from this graph, a forecast as of {format_date(graph.end - 1)} is no fair test of it"
+                f"Note: the model learned from links up to {format_date(weights.graph.end - 1)}. If they "
+                f"came from this graph, a forecast as of {format_date(graph.end - 1)} is no fair test of it"
             )
         renderer = make_renderer(Snapshot(graph), horizon, self.config.image, weights.pixels)
         engine = weights.engine(renderer, "cpu" if self._on_cluster else self.device)
@@ -203,7 +203,8 @@ class Forecaster(Model[ForecastConfig]):
             if self.weights
             else "untrained"
         )
-        heading = f"Forecaster({config.horizon} ahead, {config.image.layout} layout, {config.network.name} network, {state})"
+        design = f"{config.image.layout} layout, {config.network.name} network"
+        heading = f"Forecaster({config.horizon} ahead, {design}, {state})"
         return f"{heading}\n{self.validation}" if self.validation else heading
 
 

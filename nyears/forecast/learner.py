@@ -148,7 +148,7 @@ def train_network(
     checkpoint: Checkpoint | None = None,
     build: Callable[[ForecastConfig, tuple[int, int, int]], Network] = make_network,
 ) -> Network:
-    """Show `samples` of the pool's pairs to a new network. The AUC on `watched` is shown, and steers nothing."""
+    """Train a new network on `samples` of the pool's pairs. The AUC on `watched` is only displayed."""
     callbacks: list[Callback] = [TrainEvalCallback(), Recorder()]
     if process_count() > 1:
         require_extra("accelerate", "accelerate")

@@ -8,7 +8,7 @@ from nyears.images.renderer import Renderer
 
 
 class Scorer:
-    """Pairs are given in the snapshot's numbers, in either order. Each is scored without regard to the rest."""
+    """Pairs are given in the snapshot's numbers, in either order. No score depends on another pair."""
 
     def __init__(
         self, renderer: Renderer, engine: Engine, calibration: Calibration, *, fast: bool = True

@@ -78,8 +78,8 @@ def draw_history(graph: TemporalGraph, config: ForecastConfig, *, validate: bool
         draw(cutoff)
     if not _can_teach(history.windows):
         raise NYearsError(
-            f"there are too few new links to learn from: in no window of {config.horizon} do {LEAST_LINKS} pairs "
-            "of known nodes link for the first time while others stay unlinked"
+            f"there are too few new links to learn from: in no window of {config.horizon} do {LEAST_LINKS} "
+            "pairs of known nodes link for the first time while others stay unlinked"
         )
     return history
 
@@ -146,9 +146,7 @@ def _validate(
     history: History, config: ForecastConfig, device: str, saved: Checkpoint | None
 ) -> Validation | None:
     if history.validation is None or not _can_teach(history.earlier):
-        note(
-            "Note: the model cannot be tested out of time, as the last window or those before it lack new links"
-        )
+        note("Note: there is no out-of-time test, as the last window or those before it lack new links")
         return None
     if saved and "auc" in saved.facts:
         figures = saved.facts["auc"]

@@ -8,6 +8,7 @@ import torch
 from fastai.losses import CrossEntropyLossFlat
 from fastai.torch_core import TensorCategory
 from fasttransform import ItemTransform
+from torch.nn.functional import interpolate
 
 from nyears.common.arrays import texts
 from nyears.common.errors import NYearsError
@@ -20,6 +21,7 @@ from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DAY, DateLike, format_date, format_horizon
 from nyears.graph.windows import Window, whole_periods, window_ending, window_from
+from nyears.images.axes import SIZE
 from nyears.images.layouts import make_renderer
 from nyears.images.node_ids import HOP_WEIGHTS, pixel_names
 from nyears.io import as_names, read_graph
@@ -32,7 +34,8 @@ class NYearsTransform(ItemTransform):
     `(image, label)`, where the label is 1 if the pair is linked `n` years later. `mode="eval"` draws it at
     `cutoff` (default: its end) and gives the image. `n` may also be a horizon such as "90d".
     `adj_list` is a graph, an adjacency list, or anything else that `read_graph` takes.
-    A name with no link at the cutoff is drawn blank. `img_shape` and `weights` shape the `node_ids` layout.
+    A name with no link at the cutoff is drawn blank. `img_shape` alone chooses the `node_ids` layout, whose
+    hops have `weights`; with `layout="timeline"` it enlarges the image, for networks that need that.
     """
 
     vocab = OUTCOMES
@@ -54,9 +57,15 @@ class NYearsTransform(ItemTransform):
         super().__init__()
         if mode not in ("train", "eval"):
             raise NYearsError(f"mode is 'train' or 'eval', not {mode!r}")
-        # An image shape means something only in the original layout, so giving one chooses it.
-        layout = layout or ("timeline" if img_shape is None or tuple(img_shape) == (8, 8) else "node_ids")
-        image = {"layout": layout, "img_shape": img_shape, "weights": weights}
+        layout = layout or (
+            "timeline" if img_shape is None or tuple(img_shape) == (SIZE, SIZE) else "node_ids"
+        )
+        self._enlarged = tuple(img_shape) if img_shape and layout == "timeline" else None
+        if self._enlarged and (len(self._enlarged) != 2 or min(self._enlarged) < SIZE):
+            raise NYearsError(
+                f"img_shape is rows and columns, and a timeline image has at least {SIZE} of each"
+            )
+        image = {"layout": layout, "img_shape": None if self._enlarged else img_shape, "weights": weights}
         config = ForecastConfig.build(horizon=n if isinstance(n, str) else f"{n:g}y", image=image)
         self.graph, self.mode = read_graph(adj_list), mode
         if mode == "train":
@@ -80,9 +89,8 @@ class NYearsTransform(ItemTransform):
     def batch(self, pairs: Any) -> Any:
         """Many pairs at once, which is far quicker: images, or images and labels, stacked."""
         a, b = np.array([self._find(pair) for pair in pairs], np.int32).reshape(-1, 2).T
-        images = torch.from_numpy(self.renderer.draw(self._drawn_as[a], self._drawn_as[b])).as_subclass(
-            PairImage
-        )
+        drawn = torch.from_numpy(self.renderer.draw(self._drawn_as[a], self._drawn_as[b]))
+        images = (interpolate(drawn, self._enlarged) if self._enlarged else drawn).as_subclass(PairImage)
         if self.mode == "eval":
             return images
         later = self._later
@@ -91,7 +99,7 @@ class NYearsTransform(ItemTransform):
         )
 
     def sample_pairs(self, count: int, seed: int = 0) -> list[tuple[str, str]]:
-        """Up to `count` shuffled pairs of known nodes, unlinked at the cutoff, of which half go on to link."""
+        """Up to `count` shuffled pairs of known nodes, unlinked at the cutoff, of which half will link."""
         if self.mode != "train":
             raise NYearsError("only a transform in train mode knows which pairs link")
         rng, snapshot = np.random.default_rng(seed), Snapshot(self.graph, self.window.cutoff)
@@ -119,7 +127,7 @@ class NYearsTransform(ItemTransform):
 
     def __repr__(self) -> str:
         snapshot, horizon = self.renderer.snapshot, format_horizon(self.renderer.horizon)
-        return f"NYearsTransform({self.mode}, as of {format_date(snapshot.cutoff - 1)}, {horizon} ahead, {self.renderer.shape})"
+        return f"NYearsTransform({self.mode}, as of {format_date(snapshot.cutoff - 1)}, {horizon} ahead)"
 
 
 def _labelled_window(graph: TemporalGraph, horizon: float, cutoff: DateLike | None) -> Window:

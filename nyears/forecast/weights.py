@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from nyears.images.renderer import Renderer
 from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
-    from nyears.forecast.networks import Network
+    from nyears.forecast.networks import Network, TimelineNetwork
 
 
 class TrainingGraph(NamedTuple):
@@ -54,17 +54,19 @@ class Weights:
         if self.config.splits_by_node and not self._programs:
             from nyears.forecast.export import export_programs
 
-            self._programs = export_programs(self.network())
+            self._programs = export_programs(cast("TimelineNetwork", self.network()))
         return self._programs
 
     def engine(self, renderer: Renderer, device: str) -> Engine:
         """The fastest way to run this network on the device."""
-        splits = self.config.splits_by_node and isinstance(renderer, TimelineRenderer)
-        if splits and device == "cpu":
-            return CompiledEngine(renderer, self.programs())
+        timeline = renderer if self.config.splits_by_node and isinstance(renderer, TimelineRenderer) else None
+        if timeline and device == "cpu":
+            return CompiledEngine(timeline, self.programs())
         from nyears.forecast.torch_engines import DeviceEngine, PlainEngine
 
-        return (DeviceEngine if splits else PlainEngine)(renderer, self.network(), device)
+        if timeline:
+            return DeviceEngine(timeline, cast("TimelineNetwork", self.network()), device)
+        return PlainEngine(renderer, self.network(), device)
 
     def state(self) -> tuple[Arrays, dict[str, Any]]:
         arrays = {f"network/{name}": array for name, array in self.tensors.items()}

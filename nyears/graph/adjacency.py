@@ -82,7 +82,7 @@ def from_adjacency(adjacency: Mapping[Any, Any]) -> TemporalGraph:
 def _contacts(node: Any, value: Any) -> tuple[np.ndarray, np.ndarray]:
     """An entry of an adjacency list as neighbours and seconds."""
     try:
-        neighbors, times = (np.asarray(part) for part in (value if len(value) else ([], [])))
+        neighbors, times = map(np.asarray, value if len(value) else np.empty((2, 0)))
         if neighbors.ndim != 1 or neighbors.shape != times.shape:
             raise ValueError
         if neighbors.dtype.kind == "f" and not (neighbors % 1).any():  # ids stacked with fractional days
@@ -95,7 +95,7 @@ def _contacts(node: Any, value: Any) -> tuple[np.ndarray, np.ndarray]:
             raise ValueError
     except (TypeError, ValueError):
         raise NYearsError(
-            f"node {node!r} of the adjacency list needs two rows of equal length: neighbours, and dates or days"
+            f"node {node!r} of the adjacency list needs two rows of equal length: neighbours and times"
         ) from None
     return neighbors, seconds.astype(np.int64)
 

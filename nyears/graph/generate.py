@@ -15,10 +15,11 @@ FIELDS = (
     "qubits circuits compilers databases networks robots drones turbines glaciers oceans forests soils"
 )
 QUALITIES = (
-    "adaptive ancient artificial coastal compact coupled dense distributed dynamic efficient elastic embedded "
-    "flexible folded hybrid layered living magnetic microbial miniature mobile modular noisy optical organic "
-    "parallel passive polar porous printed programmable quantum recycled resilient reversible robust scalable "
-    "self-healing silent smart soft solar sparse stable synthetic thermal tunable urban virtual wearable"
+    "adaptive ancient artificial coastal compact coupled dense distributed dynamic efficient elastic "
+    "embedded flexible folded hybrid layered living magnetic microbial miniature mobile modular noisy "
+    "optical organic parallel passive polar porous printed programmable quantum recycled resilient "
+    "reversible robust scalable self-healing silent smart soft solar sparse stable synthetic thermal "
+    "tunable urban virtual wearable"
 )
 STEPS = 240
 PARTNERS_REMEMBERED = 12

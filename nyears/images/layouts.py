@@ -1,9 +1,9 @@
 """Choose a layout."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import pyarrow as pa
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 
 from nyears.common.config import Settings
 from nyears.graph.snapshot import Snapshot
@@ -18,6 +18,12 @@ class ImageSettings(Settings):
     layout: Literal["timeline", "node_ids"] = "timeline"
     img_shape: tuple[PositiveInt, PositiveInt] | None = None
     weights: tuple[float, float] = HOP_WEIGHTS
+
+    @model_validator(mode="after")
+    def _suits_the_layout(self) -> Self:
+        if self.layout == "timeline" and (self.img_shape or self.weights != HOP_WEIGHTS):
+            raise ValueError("img_shape and weights are settings of the node_ids layout only")
+        return self
 
 
 def make_renderer(

@@ -28,7 +28,7 @@ def neighbour_mean(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.nd
 
 
 def normalised(lists: Lists, weights: np.ndarray, damping: float) -> np.ndarray:
-    """log1p of `weights`, over the root of both ends' sums. `damping` mean sums are added, so islands fade."""
+    """log1p of `weights` over the root of both ends' sums. Adding `damping` mean sums fades islands."""
     values = weights + np.float32(1)
     np.log(values, out=values)
     sums = row_sums(lists, values)

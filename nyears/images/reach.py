@@ -21,7 +21,7 @@ def interleaved(vectors: np.ndarray) -> np.ndarray:
 
 @intrinsic
 def _add_products(_context: Any, totals: Any, ours: Any, theirs: Any) -> Any:
-    """`totals += ours * theirs` on SIZE floats at three addresses. numba will not vectorise so short a loop."""
+    """`totals += ours * theirs` on SIZE floats at three addresses. numba leaves so short a loop scalar."""
 
     def generate(_context: Any, builder: Any, _signature: Any, addresses: Any) -> None:
         lanes = ir.VectorType(ir.FloatType(), SIZE)
@@ -43,7 +43,7 @@ def reach_rows(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np
     node_step, vector_step, layer_step, _ = vectors.strides
     floats = node_step // 4
     for pair in range(len(first)):
-        coming = np.int64(second[min(pair + AHEAD, len(first) - 1)])
+        coming = int(second[min(pair + AHEAD, len(first) - 1)])
         prefetch(vectors, coming * floats, (coming + 1) * floats)
         a, b = source + first[pair] * node_step, source + second[pair] * node_step
         for layer in range(0, vector_step, layer_step):

@@ -89,7 +89,7 @@ class TimelineRenderer(Renderer):
 
 
 def _embedding(lists: Lists, weight: np.ndarray, rank: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each node's unit vector beside its neighbours' weighted mean, and the vector's length before scaling."""
+    """Each node's unit vector beside its neighbours' weighted mean, and its length before scaling."""
     vectors, lengths = embed(lists, normalised(lists, weight, damping=1), rank)
     both = np.empty((len(vectors), 2, rank // SIZE, SIZE), np.float32)
     both[:, 0], both[:, 1] = interleaved(vectors), interleaved(neighbour_mean(lists, weight, vectors))

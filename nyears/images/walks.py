@@ -50,7 +50,7 @@ def _largest(scores: np.ndarray, most: int, chosen: np.ndarray) -> int:
     """Put the positions of the `most` largest scores (positive; the earlier of equals) in `chosen`."""
     bits = scores.view(np.int32)  # positive floats sort as their bits do
     low, high = np.int32(0), np.int32(0x7F800000)
-    above = len(bits)
+    above = np.int32(len(bits))
     while above > most and high - low > 1:  # bisect for the threshold; counting vectorises, sorting does not
         middle = np.int32(low + (high - low) // 2)
         count = np.int32(0)

@@ -123,7 +123,7 @@ class _Bench:
         )
 
     def _counts(self, scorer: Scorer) -> dict[str, float]:
-        """New links between known nodes: forecast (from 2 million random pairs), real, and a horizon earlier."""
+        """New links between known nodes: forecast (from random pairs), real, and a horizon earlier."""
         snapshot, horizon = scorer.snapshot, parse_horizon(self.model.config.horizon)
         a, b = uniform_pairs(snapshot, 2_000_000, np.random.default_rng(0))
         chance = scorer.probability(a, b) * (a != b) * ~snapshot.linked(a, b)

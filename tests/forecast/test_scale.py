@@ -33,7 +33,8 @@ def watched_batch(pool, rows):
 def watched_training(*arguments, **options):
     seen.clear()
     network = train_network(*arguments, **options)
-    np.savez(f"process{{os.environ['RANK']}}", batches=seen[1:], weights=network.arrays()["pair.planes.weight"])
+    weights = network.arrays()["pair.planes.weight"]
+    np.savez(f"process{{os.environ['RANK']}}", batches=seen[1:], weights=weights)
     return network
 
 examples.Pool.batch, training.train_network = watched_batch, watched_training
@@ -55,9 +56,19 @@ def test_two_processes_share_the_batches_and_write_one_model(edges_file, config,
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     # accelerate starts its own processes only under --multi_gpu; with device = "cpu" they use none.
-    launch = f"accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port} watched.py".split()
+    launch = f"accelerate.commands.launch --multi_gpu --num_processes 2 --main_process_port {port}"
     done = subprocess.run(
-        [sys.executable, "-m", *launch, edges_file, "--config", config, "--out", "model"],
+        [
+            sys.executable,
+            "-m",
+            *launch.split(),
+            "watched.py",
+            edges_file,
+            "--config",
+            config,
+            "--out",
+            "model",
+        ],
         cwd=tmp_path,
         env=os.environ | {"GLOO_SOCKET_IFNAME": socket.if_nameindex()[0][1]},  # loopback
         capture_output=True,

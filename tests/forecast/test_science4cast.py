@@ -15,7 +15,7 @@ DAYS_TO_1990 = 7305
 
 
 def paper_file(graph, year, years, min_edges, count):
-    """`[edges, pairs, labels, year, years, least degree, min_edges]` over every node, linked by then or not."""
+    """`[edges, pairs, labels, year, years, least degree, min_edges]` over all nodes, newcomers too."""
     day = graph.time // DAY - DAYS_TO_1990
     start, end = (np.datetime64(f"{y}-12-31").astype(int) - DAYS_TO_1990 for y in (year, year + years))
     nodes = graph.node_count

@@ -70,3 +70,9 @@ def test_labels_from_beyond_the_data_are_refused(small_graph):
         NYearsTransform(small_graph, "train", cutoff="2022-06-30")
     with pytest.raises(NYearsError, match="mode is"):
         NYearsTransform(small_graph, "test")
+
+
+def test_a_timeline_image_can_be_enlarged(small_graph):
+    pair = small_graph.names.to_pylist()[:2]
+    large = NYearsTransform(small_graph, "eval", (32, 32), layout="timeline")(tuple(pair))
+    assert torch.equal(large[:, ::4, ::4], NYearsTransform(small_graph, "eval")(tuple(pair)))
