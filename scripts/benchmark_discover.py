@@ -34,7 +34,7 @@ RIVALS = ("Adamic-Adar", "resource allocation", "degree product")
 TWO_SIDED, EARLIER, AS_OF, UNTIL = "acl-author-concepts", "2018-12-31", "2021-12-31", "2024-12-31"
 EACH = 10
 # Factors, regularisation, confidence, and the years in which an event's weight falls by e.
-ALS_GRID = tuple(product((32, 128), (30, 300), (10, 40), (1.5, 5)))
+ALS_GRID = tuple(product((64,), (500, 1000, 2000), (75, 150), (0.75, 1.5)))
 
 
 def opened(task: Task, models: Path) -> tuple[Forecaster, Any]:

@@ -151,3 +151,8 @@ def test_the_command_remembers_the_sides(model, graph, orders, run, tmp_path):
 def test_columns_that_share_no_name_are_pointed_out(orders, capsys):
     read_graph(orders.assign(target="product " + orders.target))
     assert "--bipartite" in capsys.readouterr().err
+
+
+def test_lists_that_fit_either_way_round_are_sources_then_targets(model, graph):
+    found = model.discover(graph, between=([1, 2, 3, 950], [4, 5, 6]))
+    assert set(found.source) <= {"1", "2", "3"} and set(found.target) <= {"4", "5", "6"} and len(found)

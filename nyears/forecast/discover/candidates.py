@@ -157,7 +157,7 @@ def _step(
 
 @njit(inline="always")
 def _arrive(
-    nodes: np.ndarray, weights: np.ndarray, scale: float, clue: int, scratch: tuple, count: int
+    nodes: np.ndarray, weights: np.ndarray, scale: np.float32, clue: int, scratch: tuple, count: int
 ) -> int:
     source, pull, seen_by, found, mass = scratch
     for place, node in enumerate(nodes):
@@ -170,7 +170,7 @@ def _arrive(
 
 
 @njit(inline="always")
-def _dot(ours: np.ndarray, row: int, theirs: np.ndarray, other_row: int) -> float:
+def _dot(ours: np.ndarray, row: int, theirs: np.ndarray, other_row: int) -> np.float32:
     total = np.float32(0)
     for component in range(RANK):
         total += ours[row, component] * theirs[other_row, component]

@@ -52,11 +52,15 @@ def named_nodes(snapshot: Snapshot, given: Names) -> np.ndarray:
 
 
 def listed_nodes(snapshot: Snapshot, first: Names, second: Names) -> tuple[np.ndarray, np.ndarray]:
-    """The known nodes of two lists. On a two-sided graph, each list is of one side."""
+    """The known nodes of two lists. On a two-sided graph, they are sources and targets, or plainly the reverse."""
     (names, left, right), (other_names, other_left, other_right) = (
         _look_up(snapshot, given) for given in (first, second)
     )
-    if (np.r_[right, other_left] != UNKNOWN).sum() > (np.r_[left, other_right] != UNKNOWN).sum():
+    as_given, swapped = (
+        min(np.mean(nodes != UNKNOWN) for nodes in lists)
+        for lists in ((left, other_right), (right, other_left))
+    )
+    if swapped > 2 * as_given:  # by a wide margin, as both sides may be numbered from 1
         left, other_right = right, other_left
     return _known(snapshot, names, left, "first"), _known(snapshot, other_names, other_right, "second")
 

@@ -20,7 +20,7 @@ class Popularity:
         self._base_rate = np.exp(base_log_odds(snapshot, timeline.horizon), dtype=np.float32)
         a, b = _random_pairs(snapshot, samples)
         ends = self.traits[a], self.traits[b]
-        weights = ridge(np.hstack(ends) if snapshot.graph.bipartite else sum(ends), scorer.log_odds(a, b))
+        weights = ridge(np.hstack(ends) if snapshot.graph.bipartite else np.add(*ends), scorer.log_odds(a, b))
         by_side = self.traits @ weights.reshape(-1, self.traits.shape[1]).T
         self.of_node = np.where(np.arange(len(legend)) < (snapshot.left_count or 0), *by_side.T[[0, -1]])
 

@@ -162,3 +162,19 @@ def test_a_slow_network_scores_few_pairs(small_graph):
 def test_bad_questions(small_model, small_graph, query, message):
     with pytest.raises(NYearsError, match=message):
         small_model.discover(small_graph, **query)
+
+
+def test_any_small_question_gets_a_full_answer_from_a_shortlist(small_model):
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        ends = rng.integers(rng.integers(3, 25), size=(rng.integers(5, 150), 2))
+        graph = read_graph(pd.DataFrame({"source": ends[:, 0], "target": ends[:, 1], "date": "2024-12-31"}))
+        some, others = rng.choice(graph.names.to_pylist(), (2, rng.integers(1, 5)))
+        query = rng.choice([{}, {"nodes": some}, {"between": (some, others)}, {"max_degree": 6}])
+        query |= {
+            "top": rng.integers(1, 30),
+            "per_node": rng.random() < 0.5,
+            "surprising": rng.random() < 0.5,
+        }
+        short = small_model.discover(graph, exhaustive=False, budget=1, **query)
+        assert len(short) == len(small_model.discover(graph, exhaustive=True, **query))
