@@ -52,7 +52,7 @@ def named_nodes(snapshot: Snapshot, given: Names) -> np.ndarray:
 
 
 def listed_nodes(snapshot: Snapshot, first: Names, second: Names) -> tuple[np.ndarray, np.ndarray]:
-    """The known nodes of two lists. On a two-sided graph, they are sources and targets, or plainly the reverse."""
+    """The known nodes of two lists. If there are sides: sources then targets, or plainly the reverse."""
     (names, left, right), (other_names, other_left, other_right) = (
         _look_up(snapshot, given) for given in (first, second)
     )

@@ -92,7 +92,9 @@ class Search:
             count = 0 if depth == breadth or count == 1 else -(-count // GROWTH)
 
     def _searcher(self, space: Space) -> Callable[[np.ndarray, int], np.ndarray]:
-        score = fit_cheap_score(space, self.merit, self.routes, self.popularity, self.plan.samples)
+        score = fit_cheap_score(
+            space, self.merit, self.routes, self.popularity, self.plan.samples, self.plan.budget
+        )
         return lambda sources, depth: self._rows(
             sources, depth, lambda block: best_partners(self.routes, score, block, depth)[0]
         )

@@ -10,17 +10,18 @@ from nyears.forecast.discover.space import NOBODY, Space
 
 Merit = Callable[[np.ndarray, np.ndarray], np.ndarray]
 FITTING_DEPTH = 32
+PROBES = 3
 NOISE = (1.5, 0.5)  # on the pulls in each round of fitting, so that the fit sees more than its own favourites
 
 
 def fit_cheap_score(
-    space: Space, merit: Merit, routes: Routes, popularity: Popularity, samples: int
+    space: Space, merit: Merit, routes: Routes, popularity: Popularity, samples: int, budget: int
 ) -> CheapScore:
     """Regress merit on the clues and the target's traits, among the partners that the score itself picks."""
     rng, barred = np.random.default_rng(0), np.where(space.mask(space.targets), 0, -np.inf).astype(np.float32)
-    traits = np.c_[popularity.of_node, popularity.traits]
+    traits = np.c_[popularity.of_node, _probed(space, merit, budget, rng), popularity.traits]
     prior = np.zeros(len(CLUES) + traits.shape[1], np.float32)
-    prior[: len(CLUES) + 1] = 0.5
+    prior[: len(CLUES) + 2] = 0.5
     weights, inputs, merits = prior, [], []
 
     def score(noise: float) -> CheapScore:
@@ -40,6 +41,19 @@ def fit_cheap_score(
         known = np.vstack(inputs)
         weights = prior + ridge(known, np.concatenate(merits) - known @ prior)
     return score(0)
+
+
+def _probed(space: Space, merit: Merit, budget: int, rng: np.random.Generator) -> np.ndarray:
+    """Each target's typical merit beside a few random sources, if a fifth of the budget pays for that.
+
+    It reveals the odd node that the model favours far more than its traits suggest.
+    """
+    typical, count = np.zeros(len(space.snapshot.degree), np.float32), len(space.targets)
+    if 5 * PROBES * count <= budget:
+        merits = merit(rng.choice(space.sources, PROBES).repeat(count), np.tile(space.targets, PROBES))
+        merits = merits.reshape(PROBES, count)
+        typical[space.targets] = np.median(merits - merits.mean(1, keepdims=True), axis=0)
+    return typical
 
 
 def _centred(table: np.ndarray, rows: np.ndarray) -> np.ndarray:
