@@ -38,7 +38,8 @@ class Forecasts(NamedTuple):
 def explained(model: Forecaster, scorer: Scorer, frame: pd.DataFrame) -> Forecasts:
     shown = frame.head(MOST_ROWS if scorer.fast else MOST_ROWS_IF_SLOW)
     table = pd.DataFrame({name: shown[name].map(write) for name, write in COLUMNS.items() if name in shown})
-    explain, details, rows = Explainer(model, scorer), {}, []
+    explain, rows = Explainer(model, scorer), []
+    details: dict[str, Any] = {}
     for source, target in progress("Explaining", shown[["source", "target"]].to_numpy(), unit="pairs"):
         why = explain(source, target)
         details = details or _layout(why)

@@ -14,9 +14,9 @@ def test_explain_prints_and_draws(run, small_model, small_graph, edges_file, mod
 def test_backtest_gives_json_and_a_report(run, edges_file, tmp_path):
     config, report = tmp_path / "quick.toml", tmp_path / "report.html"
     config.write_text("[training]\ncutoffs = 3\nsamples = 4000\ntest_pairs = 500\n")
-    options = "--years", 2, "--cutoff", "2018-12-31", "--config", config, "--json", "--report", report
+    options = "--years", 3, "--cutoff", "2018-12-31", "--config", config, "--json", "--report", report
     (cutoff,) = json.loads(run("backtest", edges_file, *options).stdout)["cutoffs"]
-    assert (cutoff["as_of"], cutoff["until"]) == ("2018-12-31", "2020-12-31")
+    assert (cutoff["as_of"], cutoff["until"]) == ("2018-12-31", "2021-12-31")
     assert f"{cutoff['methods']['nyears']['average_precision']:.4f}" in report.read_text("utf-8")
 
 

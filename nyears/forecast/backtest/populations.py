@@ -84,7 +84,8 @@ def _negatives(
     outcome: Outcome, renderer: Renderer, size: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs that stay unlinked, and a number in proportion to one over each one's chance of being drawn."""
-    pairs, rarity = [], []
+    pairs: list[np.ndarray] = []
+    rarity: list[np.ndarray] = []
     while len(pairs) < MOST_DRAWS and sum(map(len, rarity)) < 0.6 * size:
         a, b, label, offset, newcomers = training_pairs(outcome, renderer, size, rng)
         wanted = ~label & (newcomers == 0)

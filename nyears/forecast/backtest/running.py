@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DAY, DateLike, format_date
 from nyears.images.layouts import ImageSettings
 from nyears.images.timeline import TimelineRenderer
+
+if TYPE_CHECKING:
+    from nyears.forecast.trees import Trees
 
 STAND_INS = 10  # for each of the config's test pairs
 LEAST_LINKS = 10  # for an AUC that has no interval beside it
@@ -70,14 +73,14 @@ def backtest(
         latest = forecasts, model, past
     if not trials:
         raise NYearsError(f"no cutoff can be tested: {failure}")
-    tables = (
+    dates, figures, roc, calibration = (
         _stacked(dict(zip(trials, parts, strict=True)), "as_of")
         for parts in zip(*trials.values(), strict=True)
     )
-    return Backtest(graph, *tables, *latest)
+    return Backtest(graph, dates, figures, roc, calibration, *latest)
 
 
-def _trees(past: TemporalGraph, config: ForecastConfig) -> Any:
+def _trees(past: TemporalGraph, config: ForecastConfig) -> "Trees":
     from nyears.forecast.training import draw_history
     from nyears.forecast.trees import fit_trees
 

@@ -28,8 +28,8 @@ def attribute(
     in proportion to the parts' sizes, so that they add up exactly.
     """
     origin, change = torch.from_numpy(start), torch.from_numpy(image - start)
-    places, weights = np.polynomial.legendre.leggauss(steps)
-    places = torch.tensor(np.r_[0, (places + 1) / 2, 1], dtype=torch.float32)
+    points, weights = np.polynomial.legendre.leggauss(steps)
+    places = torch.tensor(np.r_[0, (points + 1) / 2, 1], dtype=torch.float32)
     gradients, logits = [], []
     with torch.enable_grad():
         for part in places.split(max(CELLS_AT_ONCE // image.size, 1)):

@@ -59,7 +59,7 @@ class Explainer:
             format_date(snapshot.cutoff - 1),
             self._config.horizon,
             float(scorer.probability(*pair)[0]),
-            float(sigmoid(np.float64(scorer.slope * typical_logit + scorer.bias[0]))),
+            float(sigmoid(np.asarray(scorer.slope * typical_logit + scorer.bias[0]))),
             {"first end": first, "second end": second, "pair": "the pair"},
             self._planes,
             image,

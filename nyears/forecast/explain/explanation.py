@@ -37,7 +37,7 @@ class Explanation(Displayed):
     @cached_property
     def cells(self) -> pd.DataFrame:
         """Every cell that had an effect, the largest first."""
-        return self.largest_cells(np.count_nonzero(self.effects))
+        return self.largest_cells(int(np.count_nonzero(self.effects)))
 
     def largest_cells(self, count: int) -> pd.DataFrame:
         cells = np.argsort(-np.abs(self.effects).ravel(), kind="stable")[:count]

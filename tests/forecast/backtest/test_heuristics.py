@@ -7,11 +7,12 @@ from nyears.graph.snapshot import Snapshot
 from tests.forecast.backtest.cases import marked_graph, two_sided_graph
 
 
-@pytest.mark.parametrize("graph", [marked_graph, two_sided_graph])
+@pytest.mark.parametrize("graph, dense", [(marked_graph, 1), (two_sided_graph, 1), (two_sided_graph, 0)])
 @pytest.mark.parametrize("name", HEURISTICS)
 @pytest.mark.parametrize("top", [10, 300, 100_000])
-def test_the_search_finds_what_scoring_every_pair_does(graph, name, top, monkeypatch):
+def test_the_search_finds_what_scoring_every_pair_does(graph, dense, name, top, monkeypatch):
     monkeypatch.setattr(heuristics, "WORK_AT_ONCE", 500)
+    monkeypatch.setattr(heuristics, "DENSE", dense)
     snapshot = Snapshot(graph())
     a, b = np.triu_indices(snapshot.node_count, 1)
     allowed = ~snapshot.linked(a, b)
