@@ -10,7 +10,9 @@ if TYPE_CHECKING:
     from nyears.io import ReadOptions
 
 
-@click.command(epilog='Example: nyears explain data/edges.csv "AAA" "BBB" --years 3 --out why.png')
+@click.command(
+    epilog='Example: nyears explain data/edges.csv "programmable cameras" "quantum circuits" --years 3'
+)
 @click.argument("graph")
 @click.argument("a")
 @click.argument("b")

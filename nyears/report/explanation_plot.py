@@ -21,9 +21,8 @@ END_COLOURS = {"source": BLUE, "target": GREEN}
 def plot_explanation(explanation: Explanation) -> Figure:
     """The pair's image with the cells that moved the score, those cells by name, the paths, and growth."""
     figure, why = Picture((14, 7.2)), explanation
-    figure.text(
-        0.015, 0.975, f"{label(why.source, 40)} + {label(why.target, 40)}", size=17, weight="bold", va="top"
-    )
+    title = f"{label(why.source, 44)} + {label(why.target, 44)}"
+    figure.text(0.015, 0.975, title, size=min(17, 1000 / len(title)), weight="bold", va="top")
     chances = (
         f"{percent(why.probability)} to link within {why.horizon} of {why.as_of}, "
         f"against {percent(why.typical_probability)} for a typical pair"
@@ -69,7 +68,7 @@ def _cells(axes: Axes, why: Explanation) -> None:
     axes.barh(cells.index + 0.3, cells.effect.abs(), 0.2, color=np.where(cells.effect > 0, ORANGE, INK))
     across = axes.get_yaxis_transform()
     for place, cell in enumerate(cells.itertuples()):
-        words = f"{label(cell.of, 22)}: {label(cell.cell, 58 - min(len(cell.of), 22))}"
+        words = f"{label(cell.of, 22)}: {label(cell.cell, 56 - min(len(cell.of), 22))}"
         words += " (high)" if cell.value > cell.typical else " (low)"
         axes.text(0, place + 0.05, words, size=8.5, transform=across)
         axes.text(1, place + 0.45, f"{cell.effect:+.2f}", size=8.5, ha="right", transform=across)
@@ -89,7 +88,7 @@ def _paths(axes: Axes, why: Explanation) -> None:
         return
     routes = shared.filter(["via", "then"]).to_numpy()
     names = [" > ".join(label(name, 28 // len(route)) for name in route) for route in routes]
-    lines = axes.inset_axes((0.42, 0, 0.58, 1))
+    lines = axes.inset_axes((0.5, 0, 0.5, 1))
     for (role, colour), shift in zip(END_COLOURS.items(), (-0.16, 0.16), strict=True):
         spans = shared[[f"{role}_first", f"{role}_last"]].to_numpy().astype("datetime64[D]")
         for place, span in enumerate(spans):

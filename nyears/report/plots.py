@@ -17,7 +17,7 @@ from nyears.report.figures import BLUE, GREEN, ORANGE, Picture, date_axis, style
 
 WIDTH = 11
 _OTHER_COLOURS = (GREEN, "#9b6fd0", "#c2527f", "#8a8f9c")
-LEAST_LINKS = 3  # in a band of probability, for its share to mean anything
+LEAST_LINKS = 3  # expected in a band of probability, for its share to mean anything
 
 
 @styled
@@ -69,7 +69,7 @@ def _bars(figures: pd.DataFrame, titles: dict[str, str]) -> Figure:
     figure = Picture((WIDTH, 2.6), layout="constrained")
     place, methods = pd.factorize(figures.method)
     colours = [{MODEL: BLUE, TREES: ORANGE}.get(method, "#b4bac6") for method in methods]
-    panels = figure.subplots(1, len(titles), sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(titles), sharey=True, squeeze=False, gridspec_kw={"wspace": 0.12})[0]
     for axes, (column, title) in zip(panels, titles.items(), strict=True):
         values, chance = figures[column], 0.5 * column.startswith("auc")
         means = values.groupby(place).mean()
@@ -81,7 +81,8 @@ def _bars(figures: pd.DataFrame, titles: dict[str, str]) -> Figure:
                 -0.03, row, f"{mean:.3f}", ha="right", va="center", transform=axes.get_yaxis_transform()
             )
         low, high = min(values.min(), chance), max(values.max(), chance + 1e-3)
-        axes.set(title=title, xlim=(low, high + 0.1 * (high - low)), xticks=[chance])
+        axes.set_title(title, x=-0.065 * len(titles))  # over the numbers too
+        axes.set(xlim=(low, high + 0.1 * (high - low)), xticks=[chance])
         axes.axvline(chance, color=RULE, linewidth=0.8)
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.tick_params(length=0)
@@ -120,23 +121,26 @@ def plot_roc(backtest: Backtest, as_of: str | None = None) -> Figure:
 def plot_calibration(backtest: Backtest) -> Figure:
     """Forecast against outcome, for the model and the trees: a line for each cutoff, darker if later."""
     figure, bands = Picture((WIDTH, 4.2), layout="constrained"), backtest.calibration
-    bands = bands[
-        (bands.links >= LEAST_LINKS)
-        | (bands.links == bands.groupby(["as_of", "method"]).links.transform("max"))
-    ]
-    low = 10 ** np.floor(np.log10(bands[["forecast", "observed"]].min(axis=None)))
+    # A band is drawn for its size, not for having had links, which would tilt the low end upwards.
+    size = np.maximum(bands.pairs * bands.forecast, bands.links / 4)
+    bands = bands[size >= np.minimum(size.groupby([bands.as_of, bands.method]).transform("max"), LEAST_LINKS)]
+    low = min(0.1, 10 ** np.floor(np.log10(min(bands.forecast.min(), *bands.observed[bands.links > 0], 1))))
     for axes, method, colour in zip(figure.subplots(1, 2), (MODEL, TREES), (BLUE, ORANGE), strict=True):
         cutoffs = bands[bands.method == method].groupby("as_of")
         for place, (as_of, curve) in enumerate(cutoffs, 1):
             shade = (place / len(cutoffs)) ** 1.2
             axes.loglog(
-                curve.forecast, curve.observed, "o-", color=colour, alpha=shade, markersize=4, label=as_of
+                curve.forecast,
+                curve.observed.clip(lower=low),
+                "o-",
+                color=colour,
+                alpha=shade,
+                markersize=4,
+                label=as_of,
             )
         for axis in (axes.xaxis, axes.yaxis):
             axis.set(minor_locator=NullLocator(), major_formatter=FuncFormatter(_odds))
-        _diagonal(
-            axes, min(low, 0.1), f"Calibration of {method}", "forecast probability", "share that linked"
-        )
+        _diagonal(axes, low, f"Calibration of {method}", "forecast probability", "share that linked")
     return figure
 
 

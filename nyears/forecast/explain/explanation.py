@@ -100,7 +100,12 @@ class Explanation(Displayed):
             return first if first == last else f"{first} to {last}"
 
         rows = [
-            (" > ".join(via), f"{share:.1%}", span(first, last), span(other_first, other_last))
+            (
+                " > ".join(via),
+                f"{share:.1%}" if share >= 0.01 else f"{share:.3%}",
+                span(first, last),
+                span(other_first, other_last),
+            )
             for *via, share, first, last, other_first, other_last in self.shared.to_numpy()
         ]
         return pd.DataFrame(rows, columns=["via", "share", f"with {self.source}", f"with {self.target}"])
