@@ -18,9 +18,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from nyears.common.arrays import from_numpy
 from nyears.common.threads import ordered_map
 from nyears.io import iter_pairs, read_graph, table_writer, with_columns, write_table
-from nyears.io.arrays import from_numpy
 
 # Each kind of file, with its number of names.
 KINDS = {"words": 100_000, "quoted": 100_000, "numbers": 1_000_000}

@@ -1,4 +1,4 @@
-"""Train and score on generated graphs of growing size, with a node for every 100 events."""
+"""Train and score on generated graphs of growing size, with about a node for every 100 events."""
 
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -16,9 +16,8 @@ PAIRS = 1_000_000
 
 
 def write_files(events: int, edges: Path, pairs: Path) -> None:
-    graph = generate_graph(
-        events // 100, events, process=TOPICS._replace(reach=20 / (events // 100), lifetime=3)
-    )
+    nodes = events // 91  # some never get a link
+    graph = generate_graph(nodes, events, process=TOPICS._replace(reach=20 / nodes, lifetime=3))
 
     def ends(source: np.ndarray, target: np.ndarray) -> dict[str, pa.Array]:
         columns = {"source": source, "target": target}

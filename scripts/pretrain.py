@@ -44,25 +44,28 @@ def generated_windows(rng: np.random.Generator) -> list[Examples]:
     def spread(low: float, high: float) -> float:
         return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
-    repeat, closure, local, _ = rng.dirichlet([1, 1, 2, 1])
+    # Subjects that share a document come in large groups and last; people work in small ones and leave.
+    subjects = rng.random() < 0.35
+    repeat, closure, local, _ = rng.dirichlet([0.3, 0.3, 2, 2] if subjects else [1, 1, 2, 1])
     process = Process(
         growth=rng.uniform(-0.5, 4),
-        group_size=float(rng.choice([2, 2 + spread(0.2, 3)], p=[0.35, 0.65])),
+        group_size=spread(3, 25) if subjects else float(rng.choice([2, 2 + spread(0.2, 3)], p=[0.4, 0.6])),
         inequality=rng.uniform(0.5, 1.8),
-        lifetime=spread(0.02, 3),
-        fading=rng.uniform(0, 1),
+        lifetime=spread(0.5, 10) if subjects else spread(0.02, 3),
+        fading=rng.uniform(0, 0.4 if subjects else 1),
         drift=spread(0.03, 0.3),
-        attachment=rng.uniform(0, 0.5),
+        attachment=rng.uniform(0, 0.3 if subjects else 0.5),
         repeat=repeat,
         closure=closure,
         local=local,
         reach=spread(0.001, 0.1),
-        hub_pull=rng.uniform(0.8, 1.4),
+        hub_pull=rng.uniform(0.8, 1.1 if subjects else 1.4),
     )
     nodes, years, seed = int(spread(800, 25_000)), int(rng.integers(3, 16)), int(rng.integers(1 << 30))
-    graph = generate_graph(
-        nodes, int(min(nodes * spread(3, 150), 400_000)), years=years, seed=seed, process=process
+    events = min(
+        nodes * (spread(30, 300) if subjects else spread(3, 100)), 1_500_000 if subjects else 400_000
     )
+    graph = generate_graph(nodes, int(events), years=years, seed=seed, process=process)
     dated_by = rng.choice(["day", "month", "year"], p=[0.6, 0.3, 0.1])
     graph = TemporalGraph(graph.names, graph.source, graph.target, period_start(graph.time, dated_by))
     if rng.random() < 0.12:

@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import warnings
 from typing import Any
 
 import click
@@ -16,8 +15,6 @@ class FriendlyGroup(click.Group):
         if threading.current_thread() is threading.main_thread():
             # Unwind on `kill` as on Ctrl-C, so that temporary files are removed.
             signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        # fastai calls a deprecated part of torch as it is imported, which a user can do nothing about.
-        warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")
         try:
             return super().invoke(ctx)
         except NYearsError as error:

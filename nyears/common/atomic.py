@@ -10,11 +10,13 @@ from pathlib import Path
 from nyears.common.errors import NYearsError
 
 
-def check_output(path: str | Path, inputs: Iterable[object] = ()) -> None:
+def check_output(path: str | Path, inputs: Iterable[object] = (), *, is_folder: bool = False) -> None:
     """Refuse, before any work is done, an output that cannot be written or would replace an input."""
     path = Path(path)
     if not path.resolve().parent.is_dir():
         raise NYearsError(f"{path}: the folder {path.parent} does not exist")
+    if path.is_dir() and not is_folder:
+        raise NYearsError(f"{path} is a folder; name a file")
     for source in inputs:
         if not (isinstance(source, str | Path) and Path(source).exists() and path.exists()):
             continue
@@ -33,8 +35,6 @@ def hidden_sibling(path: Path) -> Path:
 def atomic_path(path: str | Path) -> Iterator[Path]:
     """A temporary path that replaces `path` if the block ends without an error."""
     check_output(path)
-    if Path(path).is_dir():
-        raise NYearsError(f"{path} is a folder; name a file")
     if Path(path).exists() and not Path(path).is_file():  # a pipe or /dev/null must not be replaced
         yield Path(path)
         return

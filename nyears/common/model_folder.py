@@ -24,7 +24,7 @@ Arrays = dict[str, np.ndarray]
 def check_model_output(folder: str | Path) -> None:
     """Refuse, before training starts, a path where saving would fail or overwrite something else."""
     folder = Path(folder)
-    check_output(folder)
+    check_output(folder, is_folder=True)
     if folder.exists() and not folder.is_dir():
         raise NYearsError(f"{folder} is a file, but a model is a folder; choose another output path")
     names = {entry.name for entry in folder.glob("[!.]*")}

@@ -18,7 +18,7 @@ class TrainingSettings(Settings):
     cutoffs: int = Field(default=18, ge=2, le=1000)
     pairs_per_cutoff: int = Field(default=100_000, ge=1000)
     samples: PositiveInt | None = None  # pairs shown to the network; by default it follows the data
-    batch_size: int = Field(default=512, ge=2)
+    batch_size: int | None = Field(default=None, ge=2)  # by default 512, or more for a long run on a GPU
     learning_rate: PositiveFloat = 0.01
     weight_decay: float = Field(default=0.1, ge=0)
     test_pairs: int = Field(default=20_000, ge=100)

@@ -26,6 +26,7 @@ from nyears.forecast.networks import ACTIVITY, Network, make_network
 from nyears.forecast.processes import process_count, process_index
 
 ROUNDS = 8  # fastai epochs; each ends in a checkpoint
+BATCH_SIZE, MOST_GPU_STEPS = 512, 700
 SLOW_RATE = 0.05
 BIAS_GAIN = 3  # the biases may have far to go, and Adam's steps are of one size
 
@@ -158,7 +159,9 @@ def train_network(
     if pool.device == "cuda":
         callbacks.append(MixedPrecision("bf16" if torch.cuda.is_bf16_supported() else "fp16"))
 
-    size = config.training.batch_size
+    # A GPU's step costs the same whatever its size.
+    usual = max(BATCH_SIZE, samples // MOST_GPU_STEPS // 64 * 64) if pool.device == "cuda" else BATCH_SIZE
+    size = config.training.batch_size or usual
     rows = batch_rows(len(pool), samples, size, config.seed).to(pool.device)
     checks = batch_rows(len(watched), ROUNDS * size, size, 0)[:, 0] if watched else torch.empty(0)
     loaders = [DataLoader(_Batches(*part), bs=None) for part in ((pool, rows[0]), (watched, checks))]

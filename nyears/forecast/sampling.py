@@ -7,8 +7,8 @@ import numpy as np
 from nyears.forecast.outcome import Outcome
 from nyears.graph.paths import overlap, path_sum
 from nyears.graph.snapshot import Lists, Snapshot
-from nyears.images.timeline import TimelineRenderer
 from nyears.images.renderer import Renderer
+from nyears.images.timeline import TimelineRenderer
 
 NEGATIVES_PER_POSITIVE = 16
 MOST_POSITIVES = 0.25  # of a window's pairs

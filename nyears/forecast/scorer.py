@@ -1,7 +1,10 @@
 """A model and a snapshot, ready to score any pair."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from nyears.common.threads import run_ranges
 from nyears.forecast.calibration import Calibration, base_log_odds, sigmoid
 from nyears.forecast.engines import Engine
 from nyears.images.renderer import Renderer
@@ -19,8 +22,17 @@ class Scorer:
         self.bias = np.array(calibration.bias, np.float32) + base_log_odds(self.snapshot, renderer.horizon)
 
     def log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        logits = self.engine(*self.renderer.order(a, b))
-        return self.slope * logits + self.bias[self.snapshot.newcomers_in(a, b)]
+        return self._scores(a, b, np.asarray)
 
     def probability(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return sigmoid(self.log_odds(a, b))
+        return self._scores(a, b, sigmoid)
+
+    def _scores(self, a: np.ndarray, b: np.ndarray, link: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        scores = self.engine(*self.renderer.order(a, b))
+
+        def calibrate(start: int, stop: int) -> None:  # on threads, or a GPU would wait for it
+            bias = self.bias.take(self.snapshot.newcomers_in(a[start:stop], b[start:stop]))
+            scores[start:stop] = link(self.slope * scores[start:stop] + bias)
+
+        run_ranges(calibrate, len(a), grain=1 << 16)
+        return scores

@@ -11,12 +11,13 @@ from sklearn.metrics import roc_auc_score
 
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note, progress
+from nyears.common.threads import ordered_map, single_threaded_blas, thread_count
 from nyears.forecast.calibration import Calibration, calibrate
 from nyears.forecast.checkpoint import Checkpoint
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import MODEL, Validation, auc_table, held_out_pairs
 from nyears.forecast.examples import Examples, Pool
-from nyears.forecast.learner import pool_logits, train_network
+from nyears.forecast.learner import BATCH_SIZE, pool_logits, train_network
 from nyears.forecast.networks import Network
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import TrainingPairs, training_pairs
@@ -31,6 +32,7 @@ from nyears.images.node_ids import pixel_names
 from nyears.images.renderer import Renderer
 
 LEAST_LINKS = 5
+PAIRS_IN_MEMORY = 50_000_000
 
 
 @dataclass
@@ -60,22 +62,23 @@ def draw_history(graph: TemporalGraph, config: ForecastConfig, *, validate: bool
             if drawn.link_count and not drawn.label.all():
                 yield drawn
 
-    def draw(cutoff: int) -> None:
+    def draw(cutoff: int) -> tuple[list[Examples], list[Examples]]:
         renderer = make_renderer(Snapshot(graph, cutoff), horizon, config.image, history.pixels)
         drawn = list(examples(renderer, graph.end))
-        history.windows += drawn
-        if validate:
-            same = window_from(graph, horizon, cutoff, last.cutoff) == window_from(
-                graph, horizon, cutoff, graph.end
-            )
-            history.earlier += drawn if same else examples(renderer, last.cutoff)
-            if cutoff == last.cutoff:
-                _draw_tests(history, renderer, config)
+        if not validate:
+            return drawn, []
+        if cutoff == last.cutoff:
+            _draw_tests(history, renderer, config)
+        whole, early = (window_from(graph, horizon, cutoff, end) for end in (graph.end, last.cutoff))
+        return drawn, drawn if whole == early else list(examples(renderer, last.cutoff))
 
-    for cutoff in progress(
-        "Drawing", training_cutoffs(graph, horizon, config.training.cutoffs), unit="cutoffs"
-    ):
-        draw(cutoff)
+    cutoffs = training_cutoffs(graph, horizon, config.training.cutoffs)
+    # A snapshot on each thread is quickest, where there is room for them all.
+    each = ordered_map if graph.pair_count * thread_count() <= PAIRS_IN_MEMORY else map
+    with single_threaded_blas():
+        for windows, earlier in progress("Drawing", each(draw, cutoffs), total=len(cutoffs), unit="cutoffs"):
+            history.windows += windows
+            history.earlier += earlier
     if not _can_teach(history.windows):
         raise NYearsError(
             f"there are too few new links to learn from: in no window of {config.horizon} do {LEAST_LINKS} "
@@ -138,7 +141,7 @@ def calibrate_on(
 ) -> Calibration:
     """Set the base rates from the latest whole window."""
     window = max(windows, key=lambda window: round(window.share_of_horizon, 1))
-    logits = pool_logits(network, Pool([window], device), config.training.batch_size)
+    logits = pool_logits(network, Pool([window], device), config.training.batch_size or BATCH_SIZE)
     return calibrate(logits, window.label, window.offset + np.log(window.share_of_horizon), window.newcomers)
 
 
@@ -163,7 +166,8 @@ def _validate(
         figures = {
             name: float(
                 roc_auc_score(
-                    history.tests[name].label, pool_logits(network, pool, config.training.batch_size)
+                    history.tests[name].label,
+                    pool_logits(network, pool, config.training.batch_size or BATCH_SIZE),
                 )
             )
             for name, pool in tests.items()

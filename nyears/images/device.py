@@ -59,18 +59,26 @@ class DevicePainter:
         values, mass = tables.values, tables.walk_mass
         shared, sums = values.new_zeros(count * SIZE * SIZE), values.new_zeros(count, SUMS)
 
+        def share(pair: Tensor, row: Tensor, column: Tensor) -> None:
+            counts = ((row < SIZE) & (column < SIZE)).float()
+            shared.index_add_(0, (pair * SIZE + row % SIZE) * SIZE + column % SIZE, counts)
+
         linked, walked = self._matches(self._neighbours, first, second)
         pair, ours, theirs = linked
         ones = values.new_ones(len(pair))
-        shared.index_add_(0, (pair * SIZE + tables.rows[ours]) * SIZE + tables.rows[theirs], ones)
+        share(pair, tables.rows[ours], tables.rows[theirs])
         allocation = 1 / tables.degree[tables.members[theirs]]
         sums[:, :6].index_add_(0, pair, torch.column_stack([ones, allocation, values[ours] * values[theirs]]))
         pair, ours, theirs = walked
         sums[:, 6:8].index_add_(0, pair, mass[ours] * values[theirs, :1])
+        if len(tables.walk_rows):
+            share(pair, tables.walk_rows[ours], tables.rows[theirs])
 
         linked, walked = self._matches(self._walks, first, second)
         pair, ours, theirs = linked
         sums[:, 8:10].index_add_(0, pair, values[ours, :1] * mass[theirs])
+        if len(tables.walk_rows):
+            share(pair, tables.rows[ours], tables.walk_rows[theirs])
         pair, ours, theirs = walked
         ours, theirs = mass[ours], mass[theirs]
         alike, mixed = ours * theirs, (ours * theirs.flip(1)).sum(1)

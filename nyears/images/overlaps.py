@@ -23,6 +23,7 @@ class PairTables(NamedTuple):
     walk_starts: Any
     walk_members: Any
     walk_mass: Any
+    walk_rows: Any  # only in a two-sided graph, whose shared plane counts paths of three steps
     degree: Any
     recent: Any  # [nodes, 2, depth, SIZE]: the node's embedding, and the mean of its neighbours'
     lasting: Any  # the same with no decay
@@ -58,7 +59,7 @@ def _paths(
     shared: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    starts, members, rows, values, walk_starts, walk_members, mass, degree, _, _ = tables
+    starts, members, rows, values, walk_starts, walk_members, mass, walk_rows, degree, _, _ = tables
     for pair in range(len(first)):
         a, b, coming = first[pair], second[pair], second[min(pair + AHEAD, len(first) - 1)]
         prefetch(members, starts[coming], min(starts[coming + 1], starts[coming] + 64))
@@ -81,14 +82,20 @@ def _paths(
                 sums[pair, 2 + kind] += values[ours, kind] * values[theirs, kind]
         for hit in range(walked):
             theirs = hits[1, hit]
+            ours = marks[members[theirs], 1]
             for kind in range(2):
-                sums[pair, 6 + kind] += mass[marks[members[theirs], 1], kind] * values[theirs, 0]
+                sums[pair, 6 + kind] += mass[ours, kind] * values[theirs, 0]
+            if len(walk_rows) and walk_rows[ours] < SIZE:
+                shared[pair, walk_rows[ours], rows[theirs]] += 1
 
         linked, walked = _match(walk_members, walk_starts[b], walk_starts[b + 1], marks, bounds, hits)
         for hit in range(linked):
             theirs = hits[0, hit]
+            ours = marks[walk_members[theirs], 0]
             for kind in range(2):
-                sums[pair, 8 + kind] += values[marks[walk_members[theirs], 0], 0] * mass[theirs, kind]
+                sums[pair, 8 + kind] += values[ours, 0] * mass[theirs, kind]
+            if len(walk_rows) and walk_rows[theirs] < SIZE:
+                shared[pair, rows[ours], walk_rows[theirs]] += 1
         for hit in range(walked):
             theirs = hits[1, hit]
             ours = marks[walk_members[theirs], 1]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nyears.common.threads import run_ranges
 from nyears.graph.snapshot import Snapshot
 
 
@@ -30,10 +31,15 @@ class Renderer(ABC):
 
     def order(self, a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The end with more neighbours, then the other, so that (a, b) and (b, a) are one image."""
-        swap = self.rank[a] < self.rank[b]
-        return np.where(swap, b, a).astype(np.int32, copy=False), np.where(swap, a, b).astype(
-            np.int32, copy=False
-        )
+        ends = np.empty((2, len(a)), np.int32)
+
+        def fill(start: int, stop: int) -> None:
+            one, other = a[start:stop], b[start:stop]
+            ends[0, start:stop] = np.where(self.rank.take(one) < self.rank.take(other), other, one)
+            ends[1, start:stop] = one + other - ends[0, start:stop]
+
+        run_ranges(fill, len(a), grain=1 << 16)
+        return ends[0], ends[1]
 
     def draw(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """float32 images, `[pairs, *shape]`, of pairs given in the snapshot's numbers."""

@@ -46,13 +46,13 @@ class TimelineRenderer(Renderer):
         values = ties.weights  # rewritten in place, as this is the largest array of all
         values[:, 0], values[:, 3] = step, weight
         del weight
-        self.walks = find_walks(lists, step)
+        self.walks = find_walks(lists, step, ties.last_row if snapshot.graph.bipartite else None)
         run_ranges(
             _share_out, len(values), lists.members, 1 / (ties.totals[:, 0, :2] + 1), values, grain=1 << 16
         )
         degree = np.maximum(snapshot.degree, 1).astype(np.float32)
         self.tables = PairTables(
-            *lists, ties.last_row, values, *self.walks.lists, self.walks.mass, degree, recent, lasting
+            *lists, ties.last_row, values, *self.walks.lists, *self.walks[1:], degree, recent, lasting
         )
 
     def embedding(self) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists
+from nyears.graph.snapshot import Lists, positions
+from nyears.images.axes import SIZE
 
 BRANCHES = 24  # a walk follows only this many of a node's strongest ties
 KEPT = 64
@@ -16,6 +17,9 @@ FOUR_STEP_GAIN = np.float32(8)  # longer walks spread thinner, and would otherwi
 class Walks(NamedTuple):
     lists: Lists
     mass: np.ndarray  # [entries, 2]: after two steps, and after four
+    rows: (
+        np.ndarray
+    )  # if asked for: the age row of the freshest first step that reaches the end in two, or SIZE
 
 
 class _Table(NamedTuple):
@@ -32,21 +36,24 @@ def _table(nodes: int, width: int) -> _Table:
     )
 
 
-def find_walks(neighbours: Lists, values: np.ndarray) -> Walks:
+def find_walks(neighbours: Lists, values: np.ndarray, rows: np.ndarray | None = None) -> Walks:
     """The `KEPT` likeliest ends, other than the node itself, of walks whose steps weigh `values`."""
     nodes = len(neighbours.starts) - 1
     one, two, ends = _table(nodes, BRANCHES), _table(nodes, BRANCHES), _table(nodes, KEPT)
     run_ranges(_strongest, nodes, *neighbours, values, one)
     run_ranges(_spread, nodes, (one, _table(nodes, 0)), two)
     run_ranges(_spread, nodes, (one, two), ends)
+    used, end_rows = np.arange(KEPT) < ends.counts[:, None], np.empty(0, np.uint8)
+    if rows is not None:
+        steps = positions(*neighbours, np.arange(nodes).repeat(BRANCHES), one.members.ravel())
+        end_rows = _freshest_rows(one, rows[steps].reshape(nodes, BRANCHES), ends)[used]
     del one, two
-    used = np.arange(KEPT) < ends.counts[:, None]
     mass = ends.mass.view(np.int64)[used].view(np.float32)  # masking is far quicker on one number a row
-    return Walks(Lists(np.r_[0, ends.counts.cumsum(dtype=np.int64)], ends.members[used]), mass)
+    return Walks(Lists(np.r_[0, ends.counts.cumsum(dtype=np.int64)], ends.members[used]), mass, end_rows)
 
 
 @njit(nogil=True, cache=True)
-def _largest(scores: np.ndarray, most: int, chosen: np.ndarray) -> int:
+def largest_positions(scores: np.ndarray, most: int, chosen: np.ndarray) -> int:
     """Put the positions of the `most` largest scores (positive; the earlier of equals) in `chosen`."""
     bits = scores.view(np.int32)  # positive floats sort as their bits do
     low, high = np.int32(0), np.int32(0x7F800000)
@@ -78,7 +85,7 @@ def _strongest(
 ) -> None:
     chosen = np.empty(BRANCHES + 1, np.int32)
     for node in range(start, stop):
-        out.counts[node] = _largest(values[starts[node] : starts[node + 1]], BRANCHES, chosen)
+        out.counts[node] = largest_positions(values[starts[node] : starts[node + 1]], BRANCHES, chosen)
         for slot in range(out.counts[node]):
             entry = starts[node] + chosen[slot]
             out.members[node, slot], out.mass[node, slot, 0] = members[entry], values[entry]
@@ -110,7 +117,7 @@ def _spread(start: int, stop: int, legs: tuple[_Table, _Table], out: _Table) -> 
                     mass[end, kind] += weight * weights[middle, next_slot, 0]
         for slot in range(count):
             scores[slot] = mass[reached[slot], 0] + FOUR_STEP_GAIN * mass[reached[slot], 1]
-        out.counts[node] = _largest(scores[:count], out.members.shape[1], chosen)
+        out.counts[node] = largest_positions(scores[:count], out.members.shape[1], chosen)
         for slot in range(out.counts[node]):
             end = reached[chosen[slot]]
             out.members[node, slot] = end
@@ -118,3 +125,16 @@ def _spread(start: int, stop: int, legs: tuple[_Table, _Table], out: _Table) -> 
         for slot in range(count):
             mass[reached[slot], 0] = mass[reached[slot], 1] = 0
         mass[node, 0] = mass[node, 1] = 0
+
+
+@njit(nogil=True, cache=True)
+def _freshest_rows(legs: _Table, leg_rows: np.ndarray, ends: _Table) -> np.ndarray:
+    rows, freshest = np.empty(ends.members.shape, np.uint8), np.empty(len(ends.counts), np.uint8)
+    for node in range(len(ends.counts)):
+        freshest[ends.members[node]] = SIZE
+        for slot in range(legs.counts[node]):
+            middle = legs.members[node, slot]
+            for end in legs.members[middle, : legs.counts[middle]]:
+                freshest[end] = min(freshest[end], leg_rows[node, slot])
+        rows[node] = freshest[ends.members[node]]
+    return rows

@@ -246,3 +246,27 @@ def test_a_hub_with_100000_neighbours_and_an_island():
     images = TimelineRenderer(Snapshot(graph), HORIZON).draw(a, b)
     assert np.isfinite(images).all()
     assert np.expm1(images[:, NAMES.index("pair: shared")]).sum((1, 2)) == pytest.approx([1, 0])
+
+
+def test_a_two_sided_graph_shares_paths_of_three_steps():
+    rng = np.random.default_rng(0)
+    rows = np.c_[rng.integers(20, size=(120, 2)), rng.integers(10**9, 10**9 + 10 * YEAR, 120)]
+    graph = read_graph(rows, time_unit="s", bipartite=True)
+    renderer, ages = TimelineRenderer(Snapshot(graph), HORIZON), Plain(graph).ages
+    ends = rng.integers(graph.left_count, size=30), rng.integers(graph.left_count, graph.node_count, size=30)
+    first, second = renderer.order(*ends)
+    images = renderer.draw(first, second)
+
+    def paths(start, end):
+        counts = np.zeros((8, 8))
+        for last in ages[end].keys() - {start}:
+            if steps := [min(ages[start][z]) for z in ages[start] if last in ages[z]]:
+                counts[row(min(steps)), row(min(ages[end][last]))] += 1
+        return counts
+
+    expected = np.log1p([paths(a, b) + paths(b, a).T for a, b in zip(first, second, strict=True)])
+    assert expected.any()
+    np.testing.assert_allclose(images[:, NAMES.index("pair: shared")], expected, atol=1e-5)
+    np.testing.assert_allclose(
+        device_planes(renderer, first, second, "cpu"), images[:, -len(PAIR_PLANES) :], atol=1e-5
+    )

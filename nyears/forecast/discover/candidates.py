@@ -8,7 +8,7 @@ from numba import njit
 from nyears.common.threads import run_ranges
 from nyears.forecast.discover.space import NOBODY
 from nyears.images.timeline import TimelineRenderer
-from nyears.images.walks import _largest
+from nyears.images.walks import largest_positions
 
 CLUES = ("two steps", "three and five steps", "two and four steps", "likeness")
 LIKENESS = CLUES.index("likeness")
@@ -127,7 +127,7 @@ def _choose(
             for clue in range(len(CLUES)):
                 total += weights[clue] * found_clues[slot, clue]
             totals[slot] = max(total, 0)
-        for column in range(_largest(totals[:count], partners.shape[1], chosen)):
+        for column in range(largest_positions(totals[:count], partners.shape[1], chosen)):
             partners[row, column] = found[chosen[column]]
             if len(clues):
                 for clue in range(len(CLUES)):
