@@ -13,6 +13,7 @@ from nyears.common.progress import progress
 from nyears.hetero.graph import GOES_WITH, IN_CATEGORY, PRODUCT
 from nyears.hetero.lists import Lists, ranks_within
 from nyears.hetero.network import AGAINST_RANDOM, AGAINST_RIVALS
+from nyears.hetero.problem import names_of
 from nyears.hetero.scorer import Scorer
 from nyears.hetero.tables import NamedTable, examples
 from nyears.io import as_names
@@ -33,7 +34,7 @@ class Queries:
 
     @classmethod
     def read(cls, queries: Any, data: HeteroData, search: bool, category: str | None) -> Self:
-        table, ids = NamedTable.read(queries, "the queries"), data[PRODUCT].names
+        table, ids = NamedTable.read(queries, "the queries"), names_of(data, PRODUCT)
         context = table.lists("incomplete_outfit", ids)
         labels = table.column("outfit_id") if "outfit_id" in table else pa.array(np.arange(len(context)))
         search = search or "candidates" not in table
@@ -54,7 +55,9 @@ class Queries:
 
 
 def _products_in(data: HeteroData, category: str) -> np.ndarray:
-    names = data["category"].names
+    if IN_CATEGORY not in data.edge_types:
+        raise NYearsError(f"no product has the category {category!r}; this graph has no categories")
+    names = names_of(data, "category")
     number = pc.index(names, str(category).strip()).as_py()
     if number < 0:
         raise NYearsError(f"no product has the category {category!r}; the categories are {examples(names)}")
@@ -70,7 +73,7 @@ def complete(
     Ties go to the first id in name order, so the order of the candidates never matters.
     """
     output = AGAINST_RANDOM if popular or queries.search else AGAINST_RIVALS
-    ids = data[PRODUCT].names.cast(data[PRODUCT].get("id_type", pa.large_string()))
+    ids = names_of(data, PRODUCT).cast(data[PRODUCT].get("id_type", pa.large_string()))
     count = len(queries.context)
     costs = np.broadcast_to(queries.offered.sizes, count)
     found: list[tuple[np.ndarray, ...]] = []

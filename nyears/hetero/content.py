@@ -6,11 +6,15 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from nyears.hetero.likeness import View
 from nyears.hetero.lists import Lists
 from nyears.hetero.matrices import sample_of, strongest_axes, unit
 from nyears.hetero.words import phrases_of, tf_idf, words_of
 
 TOPICS, LANDMARKS = 128, 256
+COPIED = 0.02
+# A word's frequency in a category is blended with this many imagined members from the whole catalogue.
+WORD_DOUBT = 30
 
 
 class Content:
@@ -31,6 +35,30 @@ class Content:
         return tf_idf(words), tf_idf(phrases_of(words)), np.log1p(words.sizes, dtype=np.float32)
 
     @cached_property
+    def surprises(self) -> View:
+        """The log likelihood ratio of the words that a candidate shares with a member.
+
+        A word is copied from the member with chance `COPIED`, or else is as frequent as it is in the
+        candidate's category: "leather" says little of a boot, and much of a skirt.
+        """
+        has_word = self.terms[0].sign()
+        counts = np.diff(has_word.indptr)
+        categories, words = np.repeat(self._categories, counts), has_word.indices
+        surprises = has_word.copy()
+        if has_word.nnz:
+            overall = has_word.sum(axis=0) / np.count_nonzero(counts)
+            holders = (self._members @ has_word).tocsr().sorted_indices()[categories, words]
+            sizes = self._members @ (counts > 0)
+            frequency = (holders + WORD_DOUBT * overall[words]) / (sizes + WORD_DOUBT)[categories]
+            surprises.data[:] = np.log1p(COPIED / frequency)
+        return View(has_word, surprises)
+
+    @cached_property
+    def _members(self) -> sparse.csc_array:
+        """Categories by nodes."""
+        return Lists.from_rows(self._categories[:, None]).matrix(self._categories.max(initial=0) + 1).T
+
+    @cached_property
     def traits(self) -> tuple[np.ndarray, np.ndarray]:
         """Two accounts of how a node differs from what is usual in its category.
 
@@ -48,9 +76,13 @@ class Content:
 
         Each category gets `doubt` imagined members at the overall mean, so a small one counts for little.
         """
-        members = Lists.from_rows(self._categories[:, None]).matrix(self._categories.max(initial=0) + 1).T
-        counts = members @ rows.any(1).astype(np.float32)
-        return ((members @ rows + doubt * rows.mean(0)) / (counts + doubt)[:, None])[self._categories]
+        counts = self._members @ rows.any(1).astype(np.float32)
+        return ((self._members @ rows + doubt * rows.mean(0)) / (counts + doubt)[:, None])[self._categories]
+
+    def by_words(self, rows: np.ndarray) -> np.ndarray:
+        """What each node's words suggest its row to be, from the rows of all the nodes that use them."""
+        words = self.terms[0]
+        return self._within_category(unit(words @ unit(words.T @ rows)))
 
     def _within_category(self, rows: np.ndarray) -> np.ndarray:
         return unit((rows - self.usual_in_category(rows, 3)) * rows.any(1, keepdims=True))

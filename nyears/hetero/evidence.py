@@ -12,7 +12,7 @@ from nyears.hetero.lists import Lists
 from nyears.hetero.matrices import sample_of, scale_rows, strongest_axes, unit, unit_rows
 
 # How many columns `Evidence.graph_columns` and `Evidence.text_columns` give.
-GRAPH_WIDTH, TEXT_WIDTH = 4 * 2 + 2 * 2 + 3, 9 * 2 + 6
+GRAPH_WIDTH, TEXT_WIDTH = 4 * 2 + 2 * 2 + 3, 11 * 2 + 7
 SIGNAL_WIDTH = 96
 
 
@@ -82,7 +82,7 @@ class Evidence:
         own, style = self._content.embeddings, self._styles[0]
         around = self._normalised @ style
         views = [
-            *map(View.among, (own, *self._styles)),
+            *map(View.among, (own, *self._styles, self._content.by_words(style))),
             View(style, unit(around)),
             # What a member's category is worn with: trainers and gowns call for different bags.
             View(5 * self._content.usual_in_category(around, 40), style),
@@ -103,6 +103,10 @@ class Evidence:
         *terms, lengths = self._content.terms
         dense = [likeness(view, context, candidates) for view in self._text_views]
         overlaps = [np.sqrt(likeness(View.among(rows), context, candidates)) for rows in terms]
+        overlaps.append(np.log1p(4 * likeness(self._content.surprises, context, candidates)))
+        # A candidate with more words shares more of them by chance.
+        starts = terms[0].indptr
+        overlaps.append(np.log1p(starts[candidates.values + 1] - starts[candidates.values], dtype=np.float32))
         own_length, usual_length = _both_ends(lengths, context, candidates)
         commonness = _both_ends(self._commonness, context, candidates)
         gap = abs(own_length - usual_length)

@@ -78,13 +78,18 @@ class GroupTask:
             context, answers, group = Lists.from_rows(context.values[:, None]), answers[asker], group[asker]
 
         any_category = rng.random(len(answers)) < (ANY_CATEGORY if varied else 0)
-        rivals = self._rivals(answers, groups.values, any_category, settings.category_negatives, rng)
+        quoted = self._quoted[units]
+        rivals = np.empty((len(answers), settings.category_negatives), np.int64)
+        # Members of quoted groups differ from the rest (in length of text, say), so neither rival the other.
+        for side in (False, True):
+            asked, pool = quoted[group] == side, groups.values[quoted[groups.owners] == side]
+            rivals[asked] = self._rivals(answers[asked], pool, any_category[asked], rivals.shape[1], rng)
         strangers = _strangers(self._count, (len(answers), settings.random_negatives), rng)
         candidates = np.column_stack([answers, rivals, strangers])
         valid = ~groups.contain(group[:, None], candidates)
         valid[:, 0] = True
         valid[:, 2 : 1 + rivals.shape[1]] &= rivals[:, 1:] != rivals[:, :-1]
-        yield Questions(GOES_WITH, context, candidates, valid, rivals.shape[1], ~self._quoted[units][group])
+        yield Questions(GOES_WITH, context, candidates, valid, rivals.shape[1], ~quoted[group])
 
     def _rivals(
         self,

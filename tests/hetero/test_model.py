@@ -5,6 +5,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import torch
+from torch_geometric.data import HeteroData
 
 from nyears import NYearsError
 from nyears.hetero import GOES_WITH, HeteroConfig, HeteroModel, build_graph
@@ -139,6 +140,17 @@ def test_any_hetero_data(ratings, tmp_path):
         "user": (120, 64),
         "short film": (24, 64),
     }
+
+
+def test_products_with_no_names_are_completed_by_number():
+    data = HeteroData()
+    data["product"].num_nodes = 30
+    data[GOES_WITH].edge_index = torch.tensor([(a, b) for a in range(30) for b in range(a % 3, a, 3)]).T
+    model = HeteroModel(training={"epochs": 3}, threads=1).fit(data)
+    asked = pd.DataFrame({"incomplete_outfit": [[1, 4]], "candidates": [[6, 7, 8]]})
+    assert model.complete(data, asked).predicted_product.tolist() == ["7"]
+    with pytest.raises(NYearsError, match="this graph has no categories"):
+        model.complete(data, asked, category="hat")
 
 
 def test_misuse_is_named(model, ready, tables, ratings):

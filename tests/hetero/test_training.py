@@ -7,9 +7,12 @@ import pandas as pd
 import pytest
 
 from nyears.hetero import GOES_WITH, HeteroModel, build_graph
+from nyears.hetero.config import TrainingSettings
 from nyears.hetero.encoder import Encoder
+from nyears.hetero.graph import TypedGraph
+from nyears.hetero.lists import Lists
 from nyears.hetero.network import Predictor
-from nyears.hetero.tasks import Tasks
+from nyears.hetero.tasks import Draw, GroupTask, Tasks
 
 LIKES, LIKED, FOLLOWS = (
     ("user", "likes", "short film"),
@@ -149,6 +152,14 @@ def test_rivals_share_the_category_and_are_not_in_the_group(lines, monkeypatch):
     assert (category[rivals] == category[questions.candidates[:, :1]]).all()
     groups = np.column_stack([questions.context.values.reshape(-1, 3), questions.candidates[:, 0]])
     assert valid.any() and not (rivals[:, :, None] == groups[:, None]).any(2)[valid].any()
+
+
+def test_members_of_quoted_groups_are_not_rivals_to_the_rest():
+    groups = Lists.from_rows(np.arange(200).reshape(100, 2))
+    task = GroupTask(TypedGraph({"product": np.arange(200)}, {}), groups, np.arange(100) < 60)
+    (asked,) = task.questions(np.arange(100), Draw(TrainingSettings(), np.random.default_rng(0), {}, True))
+    is_quoted = asked.candidates[:, : 1 + asked.rivals] < 120
+    assert (is_quoted != asked.text_is_safe[:, None]).all()
 
 
 @pytest.mark.parametrize("titles", [False, True])
