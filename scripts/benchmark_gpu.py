@@ -8,9 +8,10 @@ import click
 import numpy as np
 from benchmarking.speed import NYEARS, timed
 from benchmarking.tasks import markdown, read_tasks
+from sklearn.metrics import roc_auc_score
 
 from nyears import Forecaster, read_graph
-from nyears.forecast.evaluation import uniform_pairs
+from nyears.forecast.evaluation import POPULATIONS, uniform_pairs
 
 PAIRS = 20_000_000
 
@@ -36,6 +37,9 @@ def main(data: Path) -> None:
             [f"pairs a second, snapshot loaded, {device}", f"{PAIRS / (time.perf_counter() - began):,.0f}"]
         )
     rows.append(["largest difference in probability", f"{np.abs(scores['cuda'] - scores['cpu']).max():.1e}"])
+    scored = models["cuda"].score(graph, task.pairs, as_of=task.as_of).groupby("population")
+    auc = {name: roc_auc_score(part["label"], part["probability"]) for name, part in scored}
+    rows.append(["ROC AUC, uniform / near", " / ".join(f"{auc[name]:.4f}" for name in POPULATIONS)])
     click.echo(markdown(task.name, ["", "measured"], rows))
 
 

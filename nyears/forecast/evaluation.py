@@ -32,7 +32,7 @@ class Validation(NamedTuple):
 
     def __str__(self) -> str:
         lines = [
-            f"ROC AUC on new links after {self.as_of}, up to {self.until}, of a model trained on earlier ones:",
+            f"ROC AUC on new links after {self.as_of}, up to {self.until}, after training on earlier ones:",
             f"{'':22}" + "".join(f"{name:>9}" for name in self.links),
             *(
                 f"{method:22}" + "".join(f"{value:9.4f}" for value in row.values())

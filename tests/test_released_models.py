@@ -1,0 +1,43 @@
+"""A model folder from any release opens and gives the answers that it gave then.
+
+Each was trained briefly on the generated files in data/. Never rewrite one; add one for a new format.
+"""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from nyears import Forecaster
+from nyears.common.model_folder import FORMAT_VERSION
+from nyears.distance import DistanceEstimator
+from nyears.hetero import HeteroModel
+
+DATA, RELEASED = Path(__file__).parents[1] / "data", Path(__file__).parent / "released_models"
+
+
+def forecast(folder):
+    return Forecaster.load(folder, device="cpu").score(DATA / "edges.csv", DATA / "pairs.csv")["probability"]
+
+
+def distance(folder):
+    return DistanceEstimator.load(folder, device="cpu").query(DATA / "pairs.csv")["distance"]
+
+
+def hetero(folder):
+    return HeteroModel.load(folder, device="cpu").score(DATA / "outfits", DATA / "outfits" / "pairs.csv")[
+        "score"
+    ]
+
+
+ANSWERS = {"timeline": forecast, "node_ids": forecast, "distance": distance, "hetero": hetero}
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_it_gives_its_answers(version, name):
+    folder = RELEASED / f"format-{version}" / name
+    expected = pd.read_csv(f"{folder}.csv")["answer"]
+    assert expected.nunique() > 1
+    np.testing.assert_allclose(ANSWERS[name](folder).astype(float), expected, rtol=2e-3, atol=1e-4)
