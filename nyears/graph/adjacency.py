@@ -76,7 +76,15 @@ def from_adjacency(adjacency: Mapping[Any, Any]) -> TemporalGraph:
         np.bincount(event[side], minlength=len(events)) for side in (owner < other, owner >= other)
     )
     source, target, time = np.repeat(events, np.maximum(under_low, under_high), axis=0).T
-    return TemporalGraph(names, source, target, np.ascontiguousarray(time))
+    return TemporalGraph(
+        names, source, target, np.ascontiguousarray(time), counts_days=_counts_days(adjacency)
+    )
+
+
+def _counts_days(adjacency: Mapping[Any, Any]) -> bool:
+    """Whether the times are numbers, not dates."""
+    times = (value[1] for node, value in adjacency.items() if len(_contacts(node, value)[1]))
+    return np.asarray(next(times, [])).dtype.kind in "iuf"
 
 
 def _contacts(node: Any, value: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -101,10 +109,15 @@ def _contacts(node: Any, value: Any) -> tuple[np.ndarray, np.ndarray]:
 
 
 def get_neighbors(
-    adj_list: Mapping[Any, Any], node: Any, t: DateLike | None = None, k: int = 2
+    adj_list: Mapping[Any, Any] | TemporalGraph, node: Any, t: DateLike | None = None, k: int = 2
 ) -> list[set[Any]]:
     """The nodes exactly 1, 2, ... `k` hops from `node`, by links made up to day `t` (included)."""
-    cutoff = np.inf if t is None else cutoff_after(t)
+    if isinstance(adj_list, TemporalGraph):
+        adj_list = adj_list.adjacency_list()
+    counts_days = (
+        adj_list.graph.counts_days if isinstance(adj_list, AdjacencyList) else _counts_days(adj_list)
+    )
+    cutoff = np.inf if t is None else cutoff_after(t, counts_days=counts_days)
     node = str(node) if isinstance(adj_list, AdjacencyList) else node
     seen, frontier, hops = {node}, {node}, []
     for _ in range(k):

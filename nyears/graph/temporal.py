@@ -35,6 +35,7 @@ class TemporalGraph:
     `source` and `target` are positions in `names`, which is sorted; `time` is seconds since 1970.
     In a two-sided graph the first `left_count` names are the sources' kind and the rest the targets',
     each part sorted, and a name may stand in both. Self-loops are counted and left out.
+    `counts_days` says that the times were given as day numbers, so that a cutoff of 2000 is not a year.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class TemporalGraph:
         *,
         left_count: int | None = None,
         cutoff: int | None = None,
+        counts_days: bool = False,
     ) -> None:
         loops = source == target
         self.self_loops = int(np.count_nonzero(loops))
@@ -64,7 +66,7 @@ class TemporalGraph:
         self.time = time.astype(np.int64, copy=False)
         self.left_count = left_count
         self.first, self.last = int(time.min()), int(time.max())
-        self._cutoff = cutoff
+        self._cutoff, self.counts_days = cutoff, counts_days
 
     @property
     def node_count(self) -> int:
@@ -97,6 +99,10 @@ class TemporalGraph:
         period = self.resolution
         if period == "second" and self._cutoff is None and self.last - self.first > SHORT_HISTORY:
             period = "day"
+        if period in ("year", "month") and self._cutoff is not None:
+            begun = int(period_start(self._cutoff, period))
+            if self.last < begun:  # this period's events may be dated later in it, so it is not known yet
+                return begun
         return int(period_start(self.last if self._cutoff is None else self._cutoff - 1, period, ahead=1))
 
     @cached_property
@@ -110,13 +116,13 @@ class TemporalGraph:
         """The graph as if its file ended on `date`, that day included."""
         if date is None:
             return self
-        cutoff = cutoff_after(date)
+        cutoff = cutoff_after(date, counts_days=self.counts_days)
         if cutoff <= self.first:
             raise NYearsError(
                 f"the graph is empty as of {date}: its first event is on {format_date(self.first)}"
             )
         graph = self.before(cutoff)
-        if cutoff > self.end and graph.end - self.end > self._normal_gap():
+        if cutoff > self.end and max(cutoff, graph.end) - self.end > self._normal_gap():
             raise NYearsError(
                 f"{date} is well past the last event ({format_date(self.last)}), so missing data would count "
                 f"as 'no link'; use {format_date(self.end - 1)} or earlier"
@@ -127,7 +133,9 @@ class TemporalGraph:
         """The events before a cutoff in seconds, with their nodes numbered afresh."""
         known = slice(None) if cutoff > self.last else self.time < cutoff
         events = self.source[known], self.target[known], self.time[known]
-        return type(self)(self.names, *events, left_count=self.left_count, cutoff=cutoff)
+        return type(self)(
+            self.names, *events, left_count=self.left_count, cutoff=cutoff, counts_days=self.counts_days
+        )
 
     def _normal_gap(self) -> float:
         """How long this graph may fall silent: its longest recent pause, or a hundredth of its history."""

@@ -11,9 +11,11 @@ from nyears.common.errors import NYearsError
 DAY = 86_400
 YEAR = 365.25 * DAY
 UNITS = {"h": DAY / 24, "d": DAY, "w": 7 * DAY, "mo": YEAR / 12, "y": YEAR}
+_UNIT_WORDS = {"hour": "h", "day": "d", "week": "w", "month": "mo", "year": "y"}
+YEARS = range(1400, 2100)
 
 Resolution = Literal["year", "month", "day", "second"]
-# A number counts days from 1970, which is how a plain adjacency dict's days are stored.
+# A number is a year if it could be one. Otherwise, and always for a plain adjacency dict, it counts days.
 DateLike = str | dt.date | np.datetime64 | int | float
 
 _NUMPY_UNIT = {"year": "Y", "month": "M", "day": "D", "second": "s"}
@@ -22,7 +24,8 @@ PERIOD_LENGTH = {"year": YEAR, "month": YEAR / 12, "day": DAY, "second": 1}
 
 def parse_horizon(text: str) -> int:
     """Seconds in a length of time such as `90d`, `18mo` or `3y`. A year is 365.25 days."""
-    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+)\s*(h|d|w|mo|y)", text.strip().lower())
+    short = re.sub(f"({'|'.join(_UNIT_WORDS)})s?$", lambda word: _UNIT_WORDS[word[1]], text.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+)\s*(h|d|w|mo|y)", short)
     if not match or not 1 <= float(match[1]) * UNITS[match[2]] <= 10_000 * YEAR:
         raise NYearsError(
             f"{text!r} is not a horizon; write a positive length such as 12h, 90d, 6w, 18mo or 3y"
@@ -40,14 +43,17 @@ def format_horizon(seconds: float) -> str:
     return f"{int(hours)}h" if hours >= 1 else f"{int(hours * 1000) / 1000:g}h"
 
 
-def cutoff_after(date: DateLike) -> int:
+def cutoff_after(date: DateLike, *, counts_days: bool = False) -> int:
     """The cutoff that includes all of `date`: a whole year, month or day, or up to a time of day."""
-    if isinstance(date, int | float | np.integer | np.floating):
-        return (int(np.floor(date)) + 1) * DAY
+    text = str(date).strip()
+    if isinstance(date, int | float | np.integer | np.floating) and np.isfinite(date):
+        if counts_days or date not in YEARS:
+            return (int(np.floor(date)) + 1) * DAY
+        text = str(int(date))
     try:
-        if isinstance(date, str) and re.fullmatch(r"\d{4}(-\d\d)?", date.strip()):
-            return int((np.datetime64(date.strip()) + 1).astype("datetime64[s]").astype(np.int64))
-        moment = dt.datetime.fromisoformat(str(date).strip())
+        if re.fullmatch(r"\d{4}(-\d\d)?", text):
+            return int((np.datetime64(text) + 1).astype("datetime64[s]").astype(np.int64))
+        moment = dt.datetime.fromisoformat(text)
     except ValueError:
         raise NYearsError(f"{date!r} is not a date; write it as 2021-12-31, 2021-12 or 2021") from None
     seconds = int(moment.replace(tzinfo=moment.tzinfo or dt.UTC).timestamp())
@@ -68,7 +74,7 @@ def detect_resolution(times: np.ndarray) -> Resolution:
     days = (np.flatnonzero(np.bincount(day_numbers - first_day)) + first_day).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
     on_one_day = np.ptp((days - months).astype(int)) == 0 or (months != (days + 1).astype(months.dtype)).all()
-    if on_one_day and (len(days) > 1 or str(days[0]).endswith("-01-01")):
+    if on_one_day and (len(days) > 1 or (str(days[0]).endswith("-01-01") and not np.ptp(times))):
         return "year" if np.ptp(months.astype(int) % 12) == 0 else "month"
     return "second" if has_time_of_day else "day"
 

@@ -149,3 +149,37 @@ def test_a_plain_dict_lists_each_event_once_or_twice():
     assert get_neighbors(both, 1, t=9) == [{0}, {2}]
     with pytest.raises(NYearsError, match="two rows of equal length"):
         read_graph({0: [1, 2, 3]})
+
+
+@pytest.mark.parametrize("year", [2018, 2018.0, np.int64(2018), np.datetime64("2018")])
+def test_a_year_as_a_number_is_not_a_day_of_1975(year):
+    graph = dated(["1973-02-05", "1975-07-01", "2018-12-30", "2019-03-04"])
+    assert format_date(graph.as_of(year).end) == "2019-01-01"
+    for adjacency in (graph, graph.adjacency_list(), dict(graph.adjacency_list())):
+        assert get_neighbors(adjacency, "n3", t=year, k=1) == [{"n2"}]
+
+
+def test_a_plain_dicts_numbers_are_always_days():
+    days = {3: [], 0: np.array([[1, 2], [2018, 2019]])}
+    graph = read_graph(days)
+    assert graph.as_of(2019).as_of(2018).event_count == 1
+    assert get_neighbors(days, 0, t=2018, k=1) == [{1}]
+    assert get_neighbors(graph, 0, t=2018, k=1) == [{"1"}]
+
+
+@pytest.mark.parametrize(
+    ("frequency", "last_day"), [("YE", "2018-12-31"), ("ME", "2019-05-31"), ("YS", "2019-12-31")]
+)
+def test_a_period_whose_events_are_still_to_come_is_not_an_empty_one(frequency, last_day):
+    graph = dated(pd.date_range("2015-01-01", "2020-12-31", freq=frequency).strftime("%Y-%m-%d"))
+    assert graph.as_of("2019-06-10").end == cutoff_after(last_day)
+
+
+def test_one_day_of_seconds_counted_from_zero_is_not_a_year():
+    graph = read_graph(np.array([[0, 1, 0], [1, 2, 600], [2, 3, 30_000]]), time_unit="s")
+    assert (graph.resolution, graph.end) == ("second", 30_001)
+
+
+def test_a_horizon_may_be_spelled_out():
+    for spelled, short in (("3 years", "3y"), ("1 Year", "1y"), ("18months", "18mo"), ("90 days", "90d")):
+        assert parse_horizon(spelled) == parse_horizon(short)
