@@ -47,7 +47,7 @@ class NYearsTransform(ItemTransform):
         self,
         adj_list: Any,
         mode: Literal["train", "eval"],
-        img_shape: tuple[int, int] | None = None,
+        img_shape: tuple[int, int] | int | None = None,
         n: float | str = 3,
         *,
         cutoff: DateLike | None = None,
@@ -57,6 +57,8 @@ class NYearsTransform(ItemTransform):
         super().__init__()
         if mode not in ("train", "eval"):
             raise NYearsError(f"mode is 'train' or 'eval', not {mode!r}")
+        if isinstance(img_shape, int):
+            img_shape = img_shape, img_shape
         layout = layout or (
             "timeline" if img_shape is None or tuple(img_shape) == (SIZE, SIZE) else "node_ids"
         )
@@ -117,17 +119,23 @@ class NYearsTransform(ItemTransform):
     def _find(self, pair: Any) -> list[int]:
         if isinstance(pair, str) or len(pair) != 2:
             raise NYearsError(f"a pair is two names, not {pair!r}")
-        numbers = []
-        for name, side in zip(pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True):
-            name = str(name)
-            numbers.append(
-                side[name] if name in side else side.get(as_names(texts([name]))[0].as_py(), UNKNOWN)
+        return [
+            side[name] if (name := str(given)) in side else side.get(_as_name(given), UNKNOWN)
+            for given, side in zip(
+                pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True
             )
-        return numbers
+        ]
 
     def __repr__(self) -> str:
         snapshot, horizon = self.renderer.snapshot, format_horizon(self.renderer.horizon)
         return f"NYearsTransform({self.mode}, as of {format_date(snapshot.cutoff - 1)}, {horizon} ahead)"
+
+
+def _as_name(given: Any) -> str:
+    """As the reader would have spelled it. An id may come as a tensor, or from a column of floats."""
+    given = given.item() if hasattr(given, "item") else given
+    whole = int(given) if isinstance(given, float) and given.is_integer() else given
+    return as_names(texts([str(whole)]))[0].as_py()
 
 
 def _labelled_window(graph: TemporalGraph, horizon: float, cutoff: DateLike | None) -> Window:

@@ -65,7 +65,9 @@ def draw_planes(
             owner = (owners or {}).get(owner_of(plane), owner_of(plane))
             box = margin + (column + left) * width, top - (1 - bottom) * height, wide * width, high * height
             panel = axes.inset_axes(box)
-            colours = {"cmap": shades, "vmin": -limits[channel], "vmax": limits[channel]}
+            colours: dict[str, Any] = {"cmap": shades, "vmin": -limits[channel], "vmax": limits[channel]}
+            if plane.row_labels:  # an enlarged plane still has one cell for each label
+                colours["extent"] = -0.5, len(plane.column_labels) - 0.5, len(plane.row_labels) - 0.5, -0.5
             panel.imshow(image[channel], **{"interpolation": "nearest", **colours, **imshow})
             panel.set_title(
                 title_of(plane) if margin else owner,

@@ -76,3 +76,19 @@ def test_a_timeline_image_can_be_enlarged(small_graph):
     pair = small_graph.names.to_pylist()[:2]
     large = NYearsTransform(small_graph, "eval", (32, 32), layout="timeline")(tuple(pair))
     assert torch.equal(large[:, ::4, ::4], NYearsTransform(small_graph, "eval")(tuple(pair)))
+
+
+def test_an_enlarged_image_keeps_its_labels_on_its_cells(small_graph):
+    transform = NYearsTransform(small_graph, "eval", 32, layout="timeline")
+    image = transform(small_graph.names[:2].to_pylist())
+    assert image.shape[1:] == (32, 32)
+    panel = image.show().child_axes[0]
+    assert panel.get_xlim() == (-0.5, len(panel.get_xticks()) - 0.5)
+    assert panel.get_ylim() == (len(panel.get_yticks()) - 0.5, -0.5)
+
+
+@pytest.mark.parametrize("pair", [np.array([0.0, 2.0]), tuple(torch.tensor([0, 2])), torch.tensor([0, 2])])
+def test_ids_from_a_float_column_or_a_tensor_are_not_strangers(pair):
+    transform = NYearsTransform({1: np.array([[0, 2], [5, 9]])}, "eval", (2, 2))
+    assert transform(pair).sum() > 0
+    assert transform(pair).equal(transform((0, 2)))
