@@ -28,10 +28,8 @@ def check_model_output(folder: str | Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise NYearsError(f"{folder} is a file, but a model is a folder; choose another output path")
     names = {entry.name for entry in folder.glob("[!.]*")}
-    is_ours = INFO in names and (
-        names <= {INFO, WEIGHTS} or b'"nyears_format"' in (folder / INFO).read_bytes()
-    )
-    if names and not is_ours:
+    descriptions = (path for path in (folder / INFO, folder / PENDING_INFO) if path.is_file())
+    if names and not any(b'"nyears_format"' in path.read_bytes() for path in descriptions):
         raise NYearsError(f"{folder} holds other files and is not a model; choose a new or empty folder")
 
 
@@ -64,7 +62,9 @@ def _write_files(folder: Path, weights: bytes, description: bytes) -> None:
 def read_model(folder: str | Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
     """The arrays and description of a saved model of this kind."""
     folder = Path(folder)
-    if not folder.is_dir():
+    if folder.is_file():
+        raise NYearsError(f"{folder} is a file; a model is the whole folder that train wrote")
+    if not ((folder / INFO).exists() or (folder / WEIGHTS).exists()):
         raise NYearsError(f"{folder}: no such model folder")
     try:
         weights = (folder / WEIGHTS).read_bytes()

@@ -45,3 +45,25 @@ def test_other_kinds_and_later_formats_are_named(tmp_path):
     (tmp_path / "model.json").write_text(json.dumps(info | {"nyears_format": 99}))
     with pytest.raises(NYearsError, match="format 99"):
         read_model(tmp_path, "toy")
+
+
+def test_another_programs_model_is_not_overwritten(tmp_path):
+    (tmp_path / "model.json").write_text('{"format": "layers-model"}')
+    with pytest.raises(NYearsError, match="holds other files"):
+        save(tmp_path, 1)
+    assert "layers-model" in (tmp_path / "model.json").read_text()
+
+
+def test_a_wrong_path_is_not_called_a_damaged_model(tmp_path):
+    save(tmp_path / "model", 1)
+    with pytest.raises(NYearsError, match="no such model folder"):
+        read_model(tmp_path, "toy")
+    with pytest.raises(NYearsError, match="the whole folder"):
+        read_model(tmp_path / "model" / "model.json", "toy")
+
+
+def test_an_interrupted_first_save_does_not_block_the_next(tmp_path):
+    save(tmp_path, 1)
+    (tmp_path / "model.json").rename(tmp_path / ".model.json.pending")
+    save(tmp_path, 2)
+    assert read_model(tmp_path, "toy")[1]["value"] == 2
