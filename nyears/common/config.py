@@ -30,14 +30,18 @@ class Config(Settings):
         """`base` (a config, a TOML file or a bundled config's name) with the overrides that are not None."""
         if isinstance(base, str | Path):
             values, origin = _read_toml(base), f"{base}: "
-        else:
+        elif base is None or isinstance(base, Config | Mapping):
             values, origin = base.model_dump() if isinstance(base, Config) else dict(base or {}), ""
+        else:
+            raise NYearsError(f"{base!r} is not a config; give settings by keyword")
         try:
             return cls.model_validate(_merged(values, overrides))
         except ValidationError as error:
             first = error.errors()[0]
             key = ".".join(map(str, first["loc"])) or "settings"
             problem = "unknown setting" if first["type"] == "extra_forbidden" else first["msg"]
+            if overrides.get(key) is not None:
+                origin = ""  # an override is at fault, not the file
             raise NYearsError(f"{origin}{key}: {problem.removeprefix('Value error, ')}") from None
 
 

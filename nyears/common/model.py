@@ -66,7 +66,7 @@ class Model(ABC, Generic[ConfigType]):
                 cast(ConfigType, cls.config_class.build(info["settings"])), device=device, threads=threads
             )
             model._restore(arrays, info)
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
+        except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, OverflowError) as error:
             reason = f"{error} is missing" if isinstance(error, KeyError) else str(error).splitlines()[0]
             raise damaged(folder, reason) from None
         return model

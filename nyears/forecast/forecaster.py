@@ -1,10 +1,12 @@
 """The forecaster: fit it to a graph, then score or discover pairs."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
+from nyears.common.device import Device
 from nyears.common.errors import NYearsError
 from nyears.common.model import Model
 from nyears.common.model_folder import Arrays
@@ -51,7 +53,7 @@ class Forecaster(Model[ForecastConfig]):
         if years is not None:
             if settings.get("horizon") is not None:
                 raise NYearsError("give either years or a horizon, not both")
-            settings["horizon"] = f"{years:g}y"
+            settings["horizon"] = f"{years}y" if isinstance(years, str) else f"{years:g}y"
         super().__init__(config, **settings)
         self.weights: Weights | None = None
         self.validation: Validation | None = None
@@ -59,9 +61,16 @@ class Forecaster(Model[ForecastConfig]):
         self._prepared: tuple[TemporalGraph, DateLike | None, Scorer] | None = None
 
     @classmethod
-    def pretrained(cls, *, years: float | None = None, horizon: str | None = None, **machine: Any) -> Self:
-        """The bundled model, which needs no training. `machine` is `device` and `threads`."""
-        model = cls(years=years, horizon=horizon, **machine)
+    def pretrained(
+        cls,
+        *,
+        years: float | None = None,
+        horizon: str | None = None,
+        device: Device | None = None,
+        threads: int | None = None,
+    ) -> Self:
+        """The bundled model, which needs no training."""
+        model = cls(years=years, horizon=horizon, device=device, threads=threads)
         model.weights = cls.load(PRETRAINED).weights
         return model
 
@@ -86,7 +95,7 @@ class Forecaster(Model[ForecastConfig]):
         check_history(graph, self.config.horizon_seconds)
         from nyears.forecast.training import train
 
-        with using_threads(self.config.threads):
+        with self._threads():
             self.weights, self.validation = train(
                 graph, self.config, device, validate=validate, checkpoint=checkpoint
             )
@@ -105,7 +114,7 @@ class Forecaster(Model[ForecastConfig]):
         graph = read_graph(graph)
         if not (self._prepared and self._prepared[0] is graph and self._prepared[1] == as_of):
             self._prepared = None
-            with using_threads(self.config.threads):
+            with self._threads():
                 self._prepared = graph, as_of, self._prepare(graph.as_of(as_of))
         return self._prepared[2]
 
@@ -137,7 +146,7 @@ class Forecaster(Model[ForecastConfig]):
         """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""
         graph = read_graph(graph)
         stream = iter_pairs(pairs, known=graph.names)
-        with using_threads(self.config.threads):
+        with self._threads():
             return to_frame(pa.concat_tables(scored_tables(self.scorer(graph, as_of), stream)))
 
     def score_to_file(
@@ -150,7 +159,7 @@ class Forecaster(Model[ForecastConfig]):
         reading: ReadOptions | None = None,
     ) -> None:
         """As `score`, in constant memory, to CSV or Parquet (None: stdout). `reading` is for the pairs."""
-        with using_threads(self.config.threads), table_writer(out, (graph, pairs)) as writer:
+        with self._threads(), table_writer(out, (graph, pairs)) as writer:
             graph = read_graph(graph)
             stream = iter_pairs(pairs, reading, known=graph.names)
             for encoded in ordered_map(writer.encode, scored_tables(self.scorer(graph, as_of), stream)):
@@ -162,22 +171,27 @@ class Forecaster(Model[ForecastConfig]):
         """The likeliest new links. `query` narrows the search: see `nyears.forecast.discover.discover`."""
         from nyears.forecast.discover import discover
 
-        with using_threads(self.config.threads):
+        with self._threads():
             return discover(self.scorer(graph, as_of), top=top, **query)
 
     def explain(self, graph: Any, a: Any, b: Any, *, as_of: DateLike | None = None) -> "Explanation":
         """Why the pair has its probability."""
         from nyears.forecast.explain import explain
 
-        with using_threads(self.config.threads):
+        with self._threads():
             return explain(self, self.scorer(graph, as_of), a, b)
 
     def backtest(self, graph: Any, *, as_of: DateLike | None = None, **plan: Any) -> "Backtest":
         """Train these settings at past cutoffs, and score against what happened. This model is unchanged."""
         from nyears.forecast.backtest import backtest
 
-        with using_threads(self.config.threads):
+        with self._threads():
             return backtest(read_graph(graph).as_of(as_of), self.config, **plan)
+
+    def _threads(self) -> AbstractContextManager[None]:
+        if not self.config.splits_by_node:
+            import torch  # noqa: F401  (it does the scoring, and is held to the limit only once imported)
+        return using_threads(self.config.threads)
 
     def _state(self) -> tuple[Arrays, dict[str, Any]]:
         assert self.weights is not None
@@ -191,8 +205,11 @@ class Forecaster(Model[ForecastConfig]):
         }
 
     def _restore(self, arrays: Arrays, info: dict[str, Any]) -> None:
+        if (info["horizon"], info["layout"]) != (self.config.horizon, self.config.image.layout):
+            raise ValueError("its horizon or layout differs from its settings; to change either, train again")
         self.weights = Weights.from_state(self.config, arrays, info)
         self.validation = info["validation"] and Validation(**info["validation"])
+        repr(self)  # a date or figure that cannot be shown must fail now, not in a report
 
     def __repr__(self) -> str:
         config, learned = self.config, self.weights and self.weights.graph

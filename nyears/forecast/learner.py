@@ -6,7 +6,7 @@ from typing import Any
 import fastai.callback.schedule  # noqa: F401  (adds Learner.fit_one_cycle)
 import numpy as np
 import torch
-from fastai.callback.core import Callback, CancelBackwardException, TrainEvalCallback
+from fastai.callback.core import Callback, CancelBackwardException, CancelFitException, TrainEvalCallback
 from fastai.callback.fp16 import MixedPrecision
 from fastai.data.core import DataLoaders
 from fastai.data.load import DataLoader
@@ -105,7 +105,7 @@ class _Rounds(Callback):
 
     def after_validate(self) -> None:
         if not self.recorder.smooth_loss.value.isfinite():
-            raise NYearsError("training diverged; lower training.learning_rate")
+            raise CancelFitException  # fastai would rewrite the message of any other error
         if (auc := self.metrics[0].value) is not None:
             self.bar.set_postfix(AUC=f"{auc:.3f}", refresh=False)
         self.save_round(self.epoch + 1)
@@ -191,6 +191,8 @@ def train_network(
             learner.opt = optimiser
             with learner.no_logging():
                 learner.fit_one_cycle(ROUNDS, rates, pct_start=0.1, moms=(0.9, 0.9, 0.9), start_epoch=done)
+    if done < ROUNDS and not learner.recorder.smooth_loss.value.isfinite():
+        raise NYearsError("training diverged; lower training.learning_rate")
     return network.eval()
 
 

@@ -84,12 +84,15 @@ class Weights:
         )
         channels, rows, columns = map(int, info["image_shape"])
         known, one_new, both_new = map(float, info["calibration"]["bias"])
+        slope, graph = float(info["calibration"]["slope"]), info["graph"]
+        if not (slope > 0 and np.isfinite([slope, known, one_new, both_new]).all()):
+            raise ValueError("its calibration needs finite numbers and a positive slope")
         return cls(
             config,
             (channels, rows, columns),
             tensors,
-            Calibration(float(info["calibration"]["slope"]), (known, one_new, both_new)),
-            info["graph"] and TrainingGraph(int(info["graph"]["end"]), bool(info["graph"]["bipartite"])),
+            Calibration(slope, (known, one_new, both_new)),
+            None if graph is None else TrainingGraph(int(graph["end"]), bool(graph["bipartite"])),
             pa.array(json.loads(arrays["pixels"].tobytes())) if config.image.layout == "node_ids" else None,
             programs,
         )

@@ -123,3 +123,45 @@ def test_the_demo_says_that_it_is_synthetic_and_lists_links(run):
     result = run("demo")
     assert "synthetic" in result.stdout
     assert result.stdout.count(" + ") == 10
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"horizon": "5y"},
+        {"settings": {"horizon": "5y"}},
+        {"layout": "node_ids"},
+        {"graph": {}},
+        {"graph": {"end": 10**30, "bipartite": False}},
+        {"calibration": {"slope": float("nan"), "bias": [0, 0, 0]}},
+        {"calibration": {"slope": -1, "bias": [0, 0, 0]}},
+        {"validation": {"as_of": "", "until": "", "links": {}, "auc": 5}},
+    ],
+)
+def test_a_description_edited_by_hand_is_refused(run, edges_file, model_folder, tmp_path, edit):
+    file = shutil.copytree(model_folder, tmp_path / "model") / "model.json"
+    file.write_text(json.dumps(json.loads(file.read_text()) | edit))
+    refused(run("score", edges_file, PAIRS, "--model", file.parent), "damaged")
+
+
+def test_divergence_is_one_line(run, edges_file, tmp_path):
+    (config := tmp_path / "wild.toml").write_text(
+        "[training]\nsamples = 3000\ncutoffs = 2\nlearning_rate = 1e6"
+    )
+    refused(run("train", edges_file, "--config", config, "--out", tmp_path / "m"), "training diverged")
+    assert not (tmp_path / "m").exists()
+
+
+def test_a_bad_option_is_not_blamed_on_the_config(run, edges_file, tmp_path):
+    result = run("train", edges_file, "--config", "default", "--horizon", "3", "--out", tmp_path / "m")
+    refused(result, "Error: horizon: '3' is not a horizon")
+
+
+def test_the_thread_limit_reaches_a_network_that_torch_runs():
+    script = (
+        "from nyears import Forecaster\n"
+        "with Forecaster(network={'name': 'xresnet18'}, threads=3)._threads():\n"
+        "    import torch\n"
+        "    assert torch.get_num_threads() == 3"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -162,3 +162,9 @@ def test_cuda_runs_the_original_config(cuda, small_graph, pairs, tmp_path):
     model.save(tmp_path / "model")
     on_cpu = Forecaster.load(tmp_path / "model", device="cpu")
     same(model.score(small_graph, pairs[:100]), on_cpu.score(small_graph, pairs[:100]), 1e-3)
+
+
+def test_years_in_the_wrong_place_or_as_text():
+    with pytest.raises(NYearsError, match="give settings by keyword"):
+        Forecaster(3)
+    assert Forecaster(years="2").config.horizon == "2y"
