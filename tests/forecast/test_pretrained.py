@@ -9,6 +9,7 @@ from nyears.forecast.evaluation import held_out_pairs
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.pretrained import PRETRAINED
 from nyears.forecast.torch_engines import PlainEngine
+from nyears.forecast.weights import Weights
 from nyears.graph.generate import generate_graph
 from nyears.graph.paths import HEURISTICS
 from nyears.graph.snapshot import Snapshot
@@ -55,3 +56,17 @@ def test_later_events_do_not_reach_the_calibration(small_graph):
     )
     assert whole.nunique() > 3
     np.testing.assert_allclose(whole, cut, rtol=1e-5)
+
+
+def test_a_network_that_is_wrong_about_a_graph_still_gives_its_base_rate(small_graph, monkeypatch):
+    def mean_probability(shift):
+        def backwards(weights, renderer, device):
+            degree = np.log1p(renderer.snapshot.degree, dtype=np.float32)
+            return lambda first, second: shift - degree[first] - degree[second]
+
+        monkeypatch.setattr(Weights, "engine", backwards)
+        scorer = Forecaster.pretrained(years=3).scorer(small_graph)
+        assert scorer.slope == pytest.approx(0.01)
+        return scorer.probability(*np.triu_indices(100, 1)).mean()
+
+    assert mean_probability(0) == pytest.approx(mean_probability(10), rel=0.01)

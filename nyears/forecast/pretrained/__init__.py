@@ -17,6 +17,7 @@ from nyears.images.timeline import TimelineRenderer
 
 PRETRAINED = Path(__file__).parent / "model"
 HORIZONS_NEEDED, LINKS_NEEDED, PAIRS = 1.25, 20, 40_000
+LEAST_SLOPE = 0.01
 
 
 def recalibrate(weights: Weights, graph: TemporalGraph, horizon: float, device: str) -> Calibration:
@@ -31,12 +32,13 @@ def recalibrate(weights: Weights, graph: TemporalGraph, horizon: float, device: 
                 outcome, renderer, PAIRS, np.random.default_rng(0)
             )
             logits = weights.engine(renderer, device)(*renderer.order(a, b))
-            fitted = calibrate(
-                logits, label, offset + base_log_odds(snapshot, horizon), newcomers, fit_slope=True
-            )
+            offset = offset + base_log_odds(snapshot, horizon)
+            fitted = calibrate(logits, label, offset, newcomers, fit_slope=True)
             note(f"Pretrained model, calibrated on this graph's links after {format_date(window.cutoff - 1)}")
             # A slope near zero means the graph is unpredictable; a negative one would only be noise.
-            return fitted if fitted.slope > 0.01 else fitted._replace(slope=0.01)
+            if fitted.slope < LEAST_SLOPE:
+                return calibrate(LEAST_SLOPE * logits, label, offset, newcomers)._replace(slope=LEAST_SLOPE)
+            return fitted
     note(
         "Note: this history is too short, or has too few new links, to calibrate the pretrained model; "
         "use its probabilities as a ranking only"
