@@ -69,6 +69,8 @@ def choose_pair(sheet: Sheet, wanted: Wanted) -> tuple[int, int]:
     free = _free(sheet, _called(sheet, [word for group in words.TIMES for word in group], []))
     if sheet.width == 2 or (not header and sheet.width == 3 and len(free) > 1):
         free = free[:2] if sheet.width == 3 else [0, 1]
+    if not header and _starts_with_row_ids(sheet, wanted):
+        free = [1, 2]
     if len(free) > 2 and not header and all(str(column).isdigit() for column in given):
         free = [find_column(sheet, str(column), "source") for column in given]
     if len(free) > 2:
@@ -77,6 +79,14 @@ def choose_pair(sheet: Sheet, wanted: Wanted) -> tuple[int, int]:
         problem = "it is not clear which two columns hold the pairs"
         raise sheet.account.error(f"{problem}; {_listing(sheet)}; call them source and target in a header")
     return free[0], free[1]
+
+
+def _starts_with_row_ids(sheet: Sheet, wanted: Wanted) -> bool:
+    """Of three columns, the first holds no node and the last holds nodes that cannot be 0/1 labels."""
+    if sheet.width != 3 or any(wanted.are_known(_cells(sheet, 0))):
+        return False
+    last = _cells(sheet, 2)
+    return 2 * sum(wanted.are_known(last)) > len(last) and not set(last) <= {"0", "1"}
 
 
 def find_column(sheet: Sheet, column: Column, option: str) -> int:

@@ -101,3 +101,10 @@ def test_unknown_names(notes):
     assert "3 of the 4 names" in notes[0] and "'x', 'y'" in notes[0]
     with pytest.raises(NYearsError, match="hardly any"):
         report(["a", *"X" * 99])
+
+
+def test_row_numbers_without_a_header_are_not_names(tmp_path):
+    (tmp_path / "pairs.csv").write_text("0,a,b\n1,c,a\n")
+    assert pairs(tmp_path / "pairs.csv") == PAIRS
+    (tmp_path / "pairs.csv").write_text("7,2,1\n8,2,0\n")
+    assert pairs(tmp_path / "pairs.csv", pa.array(["0", "1", "2"])) == [("7", "2"), ("8", "2")]
