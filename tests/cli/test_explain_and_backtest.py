@@ -35,3 +35,11 @@ def test_mistakes_are_refused_before_any_training(run, edges_file, tmp_path, arg
     result = run(*(word.format(graph=edges_file, folder=tmp_path) for word in arguments.split()))
     assert result.exit_code and message in result.stderr and "training" not in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_linked_pair_is_told_how_far_to_go_back(run, tmp_path):
+    (file := tmp_path / "edges.csv").write_text(
+        "source,target,year\na,b,2015\nb,c,2016\nc,a,2018\na,c,2019\nc,d,2020\n"
+    )
+    assert "--as-of 2017-12-31" in run("explain", file, "a", "c", "--years", 1).stderr
+    assert run("explain", file, "a", "c", "--years", 1, "--as-of", "2017-12-31").exit_code == 0

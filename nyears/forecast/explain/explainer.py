@@ -11,7 +11,8 @@ from nyears.forecast.explain.cells import cell_names, dated_planes
 from nyears.forecast.explain.explanation import Explanation
 from nyears.forecast.explain.history import History, node_names
 from nyears.forecast.scorer import Scorer
-from nyears.graph.time import format_date
+from nyears.graph.snapshot import positions
+from nyears.graph.time import DAY, format_date, period_start
 from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
@@ -80,8 +81,11 @@ def _unlinked_pair(scorer: Scorer, a: Any, b: Any) -> tuple[int, int]:
     source, target = node_names(snapshot, pair)
     if pair[0] == pair[1]:
         raise NYearsError(f"both ends are {source!r}; name two different nodes")
-    if snapshot.linked(pair[:1], pair[1:])[0]:
+    if (entry := positions(*snapshot.neighbours, pair[:1], pair[1:])[0]) >= 0:
+        graph = snapshot.graph
+        since = int(period_start(graph.links.first[snapshot.link_ids[entry]], graph.resolution))
         raise NYearsError(
-            f"{source!r} and {target!r} are linked already; go back to before that with --as-of"
+            f"{source!r} and {target!r} are linked already; "
+            f"go back to before that with --as-of {format_date(since - DAY)}"
         )
     return int(pair[0]), int(pair[1])
