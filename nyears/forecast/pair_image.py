@@ -52,6 +52,8 @@ def _show_all(
 def _show_batch(
     x: PairImage, y: Any, samples: Any, ctxs: Any = None, max_n: int = 9, figsize: Any = None, **kwargs: Any
 ) -> Any:
+    if samples is None:  # fastai does not split a batch that has no labels
+        samples = [(image,) for image in x]
     titles = [OUTCOMES[int(sample[1])] if len(sample) > 1 else "" for sample in samples]
     return _show_all(samples, titles, ctxs, max_n, figsize, **kwargs)
 

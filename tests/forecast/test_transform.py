@@ -3,7 +3,7 @@ import matplotlib
 import numpy as np
 import pytest
 import torch
-from fastai.data.core import DataLoaders, TfmdLists
+from fastai.data.core import DataLoaders, TfmdDL, TfmdLists
 from fastai.learner import Learner
 from fastai.metrics import RocAucBinary
 from fastai.vision.models.xresnet import xse_resnext18
@@ -92,3 +92,9 @@ def test_ids_from_a_float_column_or_a_tensor_are_not_strangers(pair):
     transform = NYearsTransform({1: np.array([[0, 2], [5, 9]])}, "eval", (2, 2))
     assert transform(pair).sum() > 0
     assert transform(pair).equal(transform((0, 2)))
+
+
+def test_a_batch_without_labels_shows(small_graph):
+    pairs = [tuple(small_graph.names[:2].to_pylist())] * 3
+    TfmdDL(TfmdLists(pairs, NYearsTransform(small_graph, "eval")), bs=3).show_batch(max_n=2)
+    assert len(matplotlib.pyplot.gcf().axes) == 2
