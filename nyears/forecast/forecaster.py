@@ -17,14 +17,14 @@ from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import Validation
 from nyears.forecast.pretrained import PRETRAINED, recalibrate
 from nyears.forecast.scorer import Scorer
-from nyears.forecast.tables import scored_tables
+from nyears.forecast.tables import named_pairs, scored_tables
 from nyears.forecast.weights import Weights
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DateLike, format_date
 from nyears.graph.windows import check_history, whole_periods
 from nyears.images.layouts import make_renderer
-from nyears.io import ReadOptions, iter_pairs, read_graph, table_writer
+from nyears.io import ReadOptions, read_graph, table_writer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -145,7 +145,7 @@ class Forecaster(Model[ForecastConfig]):
     def score(self, graph: Any, pairs: Any, *, as_of: DateLike | None = None) -> "pd.DataFrame":
         """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""
         graph = read_graph(graph)
-        stream = iter_pairs(pairs, known=graph.names)
+        stream = named_pairs(graph, pairs)
         with self._threads():
             return to_frame(pa.concat_tables(scored_tables(self.scorer(graph, as_of), stream)))
 
@@ -161,7 +161,7 @@ class Forecaster(Model[ForecastConfig]):
         """As `score`, in constant memory, to CSV or Parquet (None: stdout). `reading` is for the pairs."""
         with self._threads(), table_writer(out, (graph, pairs)) as writer:
             graph = read_graph(graph)
-            stream = iter_pairs(pairs, reading, known=graph.names)
+            stream = named_pairs(graph, pairs, reading)
             for encoded in ordered_map(writer.encode, scored_tables(self.scorer(graph, as_of), stream)):
                 writer.append(encoded)
 

@@ -9,8 +9,8 @@ from nyears.common.arrays import to_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.threads import using_threads
 from nyears.forecast.forecaster import Forecaster
-from nyears.forecast.tables import scored_tables
-from nyears.io import Science4Cast, iter_pairs
+from nyears.forecast.tables import named_pairs, scored_tables
+from nyears.io import Science4Cast
 
 
 class Solved(NamedTuple):
@@ -23,7 +23,7 @@ def solve(task: Science4Cast, model: Forecaster) -> Solved:
     from sklearn.metrics import roc_auc_score
 
     with using_threads(model.config.threads):
-        pairs = iter_pairs(task.pairs, known=task.graph.names)
+        pairs = named_pairs(task.graph, task.pairs)
         scores = pa.concat_tables(scored_tables(model.scorer(task.graph, task.as_of), pairs))
     if task.labels is None:
         return Solved(scores, {})

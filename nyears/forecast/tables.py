@@ -1,7 +1,8 @@
 """Tables of named pairs, scored as they stream past."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,8 @@ from nyears.common.progress import progress
 from nyears.common.threads import ordered_map
 from nyears.forecast.scorer import Scorer
 from nyears.graph.names import UNKNOWN
-from nyears.io import PairBatch, PairStream, UnknownNames, with_columns
+from nyears.graph.temporal import TemporalGraph
+from nyears.io import PairBatch, PairStream, ReadOptions, UnknownNames, iter_pairs, with_columns
 
 STATUSES = ("ok", "new_node", "already_linked", "same_node")
 NEW_NODE, ALREADY_LINKED, SAME_NODE = 1, 2, 3
@@ -23,6 +25,11 @@ class _Found(NamedTuple):
     a: np.ndarray
     b: np.ndarray
     status: np.ndarray
+
+
+def named_pairs(graph: TemporalGraph, pairs: Any, reading: ReadOptions | None = None) -> PairStream:
+    """Pairs whose names are read as the graph's were."""
+    return iter_pairs(pairs, replace(reading or ReadOptions(), fold_case=graph.fold_case), known=graph.names)
 
 
 def scored_tables(scorer: Scorer, pairs: PairStream) -> Iterator[pa.Table]:

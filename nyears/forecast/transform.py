@@ -120,7 +120,9 @@ class NYearsTransform(ItemTransform):
         if isinstance(pair, str) or len(pair) != 2:
             raise NYearsError(f"a pair is two names, not {pair!r}")
         return [
-            side[name] if (name := str(given)) in side else side.get(_as_name(given), UNKNOWN)
+            side[name]
+            if (name := str(given)) in side
+            else side.get(_as_name(given, self.graph.fold_case), UNKNOWN)
             for given, side in zip(
                 pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True
             )
@@ -131,11 +133,11 @@ class NYearsTransform(ItemTransform):
         return f"NYearsTransform({self.mode}, as of {format_date(snapshot.cutoff - 1)}, {horizon} ahead)"
 
 
-def _as_name(given: Any) -> str:
+def _as_name(given: Any, fold_case: bool) -> str:
     """As the reader would have spelled it. An id may come as a tensor, or from a column of floats."""
     given = given.item() if hasattr(given, "item") else given
     whole = int(given) if isinstance(given, float) and given.is_integer() else given
-    return as_names(texts([str(whole)]))[0].as_py()
+    return as_names(texts([str(whole)]), fold_case=fold_case)[0].as_py()
 
 
 def _labelled_window(graph: TemporalGraph, horizon: float, cutoff: DateLike | None) -> Window:

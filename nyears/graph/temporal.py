@@ -48,6 +48,7 @@ class TemporalGraph:
         left_count: int | None = None,
         cutoff: int | None = None,
         counts_days: bool = False,
+        fold_case: bool = False,
     ) -> None:
         loops = source == target
         self.self_loops = int(np.count_nonzero(loops))
@@ -67,6 +68,7 @@ class TemporalGraph:
         self.left_count = left_count
         self.first, self.last = int(time.min()), int(time.max())
         self._cutoff, self.counts_days = cutoff, counts_days
+        self.fold_case = fold_case  # the names were case-folded, so those asked about must be too
 
     @property
     def node_count(self) -> int:
@@ -134,7 +136,12 @@ class TemporalGraph:
         known = slice(None) if cutoff > self.last else self.time < cutoff
         events = self.source[known], self.target[known], self.time[known]
         return type(self)(
-            self.names, *events, left_count=self.left_count, cutoff=cutoff, counts_days=self.counts_days
+            self.names,
+            *events,
+            left_count=self.left_count,
+            cutoff=cutoff,
+            counts_days=self.counts_days,
+            fold_case=self.fold_case,
         )
 
     def _normal_gap(self) -> float:

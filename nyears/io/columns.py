@@ -82,11 +82,21 @@ def choose_pair(sheet: Sheet, wanted: Wanted) -> tuple[int, int]:
 
 
 def _starts_with_row_ids(sheet: Sheet, wanted: Wanted) -> bool:
-    """Of three columns, the first holds no node and the last holds nodes that cannot be 0/1 labels."""
-    if sheet.width != 3 or any(wanted.are_known(_cells(sheet, 0))):
+    """Of three columns, the last holds nodes that cannot be 0/1 labels, and the first is no end."""
+    if sheet.width != 3:
         return False
-    last = _cells(sheet, 2)
-    return 2 * sum(wanted.are_known(last)) > len(last) and not set(last) <= {"0", "1"}
+    first, last = _cells(sheet, 0), _cells(sheet, 2)
+    if 2 * sum(wanted.are_known(last)) <= len(last) or set(last) <= {"0", "1"}:
+        return False
+    given = str(wanted.options.source), str(wanted.options.target)
+    if given == ("2", "3") or not any(wanted.are_known(first)):
+        return True
+    counts_up = any(first == [str(start + row) for row in range(len(first))] for start in (0, 1))
+    if counts_up and len(first) > 2 and given != ("1", "2"):
+        raise sheet.account.error(
+            "its first column could be row numbers or nodes; call two columns source and target in a header"
+        )
+    return False
 
 
 def find_column(sheet: Sheet, column: Column, option: str) -> int:

@@ -32,6 +32,7 @@ def read_graph(data: Any, options: ReadOptions | None = None, **fields: Any) -> 
         return graph
     edges = load_edges(data, options)
     graph = edges_graph(edges, options.bipartite)
+    graph.fold_case = options.fold_case
     announce(graph, edges)
     return graph
 

@@ -168,3 +168,10 @@ def test_years_in_the_wrong_place_or_as_text():
     with pytest.raises(NYearsError, match="give settings by keyword"):
         Forecaster(3)
     assert Forecaster(years="2").config.horizon == "2y"
+
+
+def test_a_case_folded_graph_folds_the_names_asked_about(small_model, small_graph, pairs):
+    graph = read_graph(small_graph.to_table(), fold_case=True)
+    same(small_model.score(graph, pairs.map(str.upper)), small_model.score(graph, pairs))
+    name = graph.names[0].as_py()
+    assert set(small_model.discover(graph, 3, nodes=name.upper(), as_of="2024-06-30").source) == {name}

@@ -108,3 +108,12 @@ def test_row_numbers_without_a_header_are_not_names(tmp_path):
     assert pairs(tmp_path / "pairs.csv") == PAIRS
     (tmp_path / "pairs.csv").write_text("7,2,1\n8,2,0\n")
     assert pairs(tmp_path / "pairs.csv", pa.array(["0", "1", "2"])) == [("7", "2"), ("8", "2")]
+
+
+def test_row_numbers_that_are_also_nodes_are_ambiguous(tmp_path):
+    (tmp_path / "pairs.csv").write_text("0,3,2\n1,2,0\n2,1,3\n")
+    known = pa.array(["0", "1", "2", "3"])
+    with pytest.raises(NYearsError, match="row numbers or nodes"):
+        pairs(tmp_path / "pairs.csv", known)
+    (batch,) = iter_pairs(tmp_path / "pairs.csv", ReadOptions(source=2, target=3), known=known)
+    assert batch.source.to_pylist() == ["3", "2", "1"]

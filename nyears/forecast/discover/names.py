@@ -70,7 +70,7 @@ def _look_up(snapshot: Snapshot, given: Names) -> tuple[list[str], np.ndarray, n
     if not values:
         raise NYearsError("a list of nodes is empty")
     whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
-    names = as_names(texts(map(str, whole)))
+    names = as_names(texts(map(str, whole)), fold_case=snapshot.graph.fold_case)
     return names.to_pylist(), snapshot.graph.find(names), snapshot.graph.find(names, right=True)
 
 
