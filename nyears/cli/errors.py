@@ -14,7 +14,8 @@ class FriendlyGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():
             # Unwind on `kill` as on Ctrl-C, so that temporary files are removed.
-            signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, earlier))
         try:
             return super().invoke(ctx)
         except NYearsError as error:
