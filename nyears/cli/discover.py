@@ -56,9 +56,8 @@ def discover(
     **options: Any,
 ) -> None:
     """List the unlinked pairs of GRAPH that are likeliest to link within the horizon."""
-    from nyears.common.arrays import texts
     from nyears.forecast.discover.names import read_names
-    from nyears.io import as_names, table_writer
+    from nyears.io import table_writer
     from nyears.io.frames import frame_table
 
     if top and per_node and top != per_node:
@@ -67,7 +66,7 @@ def discover(
         raise click.UsageError("give either --node or --between, not both")
     query = {name: options.pop(name) for name in ("max_degree", "surprising", "exhaustive", "budget")}
     if nodes:
-        query["nodes"] = as_names(texts(nodes), fold_case=reading.fold_case).to_pylist()
+        query["nodes"] = nodes
     if between:
         query["between"] = [read_names(file, reading) for file in between]
     inputs = graph, model, *(between or ())

@@ -32,16 +32,13 @@ def explain(
     **options: Any,
 ) -> None:
     """Say why the unlinked nodes A and B have their probability of linking."""
-    from nyears.common.arrays import texts
-    from nyears.io import as_names
 
     if out:
         from nyears.report.figures import check_picture
 
         check_picture(out, (graph, model))
     forecaster = open_model(model, **options)
-    names = as_names(texts([a, b]), fold_case=reading.fold_case).to_pylist()
-    explanation = forecaster.explain(open_graph(graph, reading, forecaster), *names, as_of=as_of)
+    explanation = forecaster.explain(open_graph(graph, reading, forecaster), a, b, as_of=as_of)
     click.echo(explanation)
     if out:
         from nyears.report import plot_explanation, save_figure

@@ -8,6 +8,7 @@ from nyears.common.progress import progress
 from nyears.common.threads import ordered_map
 from nyears.distance.graph import StaticGraph
 from nyears.distance.search import distances_from
+from nyears.graph.links import pair_keys
 
 # As many sources as this many link visits allow, within the two limits.
 SEARCH_WORK = 600_000_000
@@ -59,9 +60,7 @@ def sample_pairs(
         near = int(wanted * near_share) if wanted < len(reached) else 0
         ranks = (len(reached) ** random.random(near)).astype(np.int64) - 1
         target = reached[np.concatenate([random.choice(len(reached), wanted - near, replace=False), ranks])]
-        return np.minimum(source, target).astype(np.int64) << 32 | np.maximum(source, target), distance[
-            target
-        ]
+        return pair_keys(np.full_like(target, source), target), distance[target]
 
     jobs = ordered_map(from_source, zip(sources, rng.spawn(len(sources)), strict=True))
     parts = [

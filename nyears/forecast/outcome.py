@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
+from nyears.graph.links import pair_keys
 from nyears.graph.snapshot import Snapshot
 
 
@@ -39,14 +40,11 @@ class Outcome:
 
     @cached_property
     def _keys(self) -> np.ndarray:
-        return np.r_[self._key(self.a, self.b), np.iinfo(np.int64).max]
-
-    def _key(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.minimum(a, b).astype(np.int64) * self.snapshot.graph.node_count + np.maximum(a, b)
+        return np.r_[pair_keys(self.a, self.b), np.iinfo(np.int64).max]
 
     def links(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Whether each pair is a new link."""
-        keys = self._key(a, b)
+        keys = pair_keys(a, b)
         return self._keys[np.searchsorted(self._keys, keys)] == keys
 
     def stays_unlinked(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:

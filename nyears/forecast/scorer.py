@@ -1,6 +1,7 @@
 """A model and a snapshot, ready to score any pair."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from nyears.common.threads import run_ranges
 from nyears.forecast.calibration import Calibration, base_log_odds, sigmoid
 from nyears.forecast.engines import Engine
 from nyears.images.renderer import Renderer
+from nyears.images.timeline import TimelineRenderer
 
 
 class Scorer:
@@ -20,6 +22,13 @@ class Scorer:
         self.renderer, self.snapshot, self.engine = renderer, renderer.snapshot, engine
         self.slope = np.float32(calibration.slope)
         self.bias = np.array(calibration.bias, np.float32) + base_log_odds(self.snapshot, renderer.horizon)
+
+    @cached_property
+    def timeline(self) -> TimelineRenderer:
+        """The snapshot's timeline tables, whichever layout the model reads."""
+        if isinstance(self.renderer, TimelineRenderer):
+            return self.renderer
+        return TimelineRenderer(self.snapshot, self.renderer.horizon)
 
     def log_odds(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         return self._scores(a, b, np.asarray)

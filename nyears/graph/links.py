@@ -26,6 +26,11 @@ class Links(NamedTuple):
 MOST_EVENTS = 2**31 - 1
 
 
+def pair_keys(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """One number for each pair, whichever way round it is. They sort as `Links` does."""
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
 def group_events(node_count: int, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> Links:
     if len(time) >= MOST_EVENTS:
         raise NYearsError(f"the graph has {len(time):,} events; the limit is {MOST_EVENTS - 1:,}")

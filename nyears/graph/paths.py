@@ -1,10 +1,19 @@
 """Short paths between the ends of a pair: what the classic heuristics and the samplers count."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
 from nyears.graph.snapshot import Lists, Snapshot
+
+# What a node adds to each path through it, by its degree. The degree product has no paths.
+PATH_VALUES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "common neighbours": np.ones_like,
+    "Adamic-Adar": lambda degree: 1 / np.log(np.maximum(degree, 2)),
+    "resource allocation": lambda degree: 1 / np.maximum(degree, 1),
+}
 
 
 def overlap(first: Lists, second: Lists, a: np.ndarray, b: np.ndarray, value: np.ndarray) -> np.ndarray:
@@ -30,15 +39,15 @@ def path_sum(snapshot: Snapshot, a: np.ndarray, b: np.ndarray, value: np.ndarray
 
 
 def common_neighbours(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, np.ones(len(snapshot.degree)))
+    return path_sum(snapshot, a, b, PATH_VALUES["common neighbours"](snapshot.degree))
 
 
 def adamic_adar(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, 1 / np.log(np.maximum(snapshot.degree, 2)))
+    return path_sum(snapshot, a, b, PATH_VALUES["Adamic-Adar"](snapshot.degree))
 
 
 def resource_allocation(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, 1 / np.maximum(snapshot.degree, 1))
+    return path_sum(snapshot, a, b, PATH_VALUES["resource allocation"](snapshot.degree))
 
 
 def degree_product(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:

@@ -1,20 +1,13 @@
 """Each heuristic's best unlinked pairs in the whole graph, found exactly."""
 
-from collections.abc import Callable
-
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from nyears.graph.paths import PATH_VALUES
 from nyears.graph.snapshot import Snapshot
 
 WORK_AT_ONCE = 4_000_000
 DENSE = 0.005  # share of a block's cells from which a dense product is quicker
-# What a node adds to each path through it, by its degree. The degree product has no paths.
-PATH_VALUES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "common neighbours": np.ones_like,
-    "Adamic-Adar": lambda degree: 1 / np.log(np.maximum(degree, 2)),
-    "resource allocation": lambda degree: 1 / degree,
-}
 
 
 def best_pairs(snapshot: Snapshot, heuristic: str, top: int) -> np.ndarray:

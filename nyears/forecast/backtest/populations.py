@@ -8,6 +8,7 @@ from nyears.forecast.discover.space import NOBODY, Space, make_spaces
 from nyears.forecast.evaluation import LabelledPairs
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import training_pairs
+from nyears.graph.links import pair_keys
 from nyears.images.renderer import Renderer
 
 MOST_DRAWS = 50
@@ -59,13 +60,13 @@ def stand_ins(
         a, b = np.repeat(space.sources, (partners != NOBODY).sum(1)), partners[partners != NOBODY]
         return WeightedPairs(a, b, outcome.links(*snapshot.nodes[[a, b]]), np.ones(total))
 
-    certain, first = np.unique(_keys(leaders), return_index=True)
+    certain, first = np.unique(pair_keys(*leaders), return_index=True)
     leaders = leaders[:, first]
     is_link = outcome.links(*snapshot.nodes[leaders])
-    links = outcome.known_links[:, ~np.isin(_keys(outcome.known_links), certain)]
+    links = outcome.known_links[:, ~np.isin(pair_keys(*outcome.known_links), certain)]
     some_links = rng.permutation(links, axis=1)[:, : size // 4]
     negatives, rarity = _negatives(outcome, renderer, size, rng)
-    others = ~np.isin(_keys(negatives), certain)
+    others = ~np.isin(pair_keys(*negatives), certain)
     weights = (
         np.ones(len(certain)),
         np.full(some_links.shape[1], links.shape[1] / max(some_links.shape[1], 1)),
@@ -74,10 +75,6 @@ def stand_ins(
     a, b = np.hstack([leaders, some_links, negatives[:, others]])
     label = np.r_[is_link, np.ones(some_links.shape[1], bool), np.zeros(others.sum(), bool)]
     return WeightedPairs(a, b, label, np.concatenate(weights))
-
-
-def _keys(pairs: np.ndarray) -> np.ndarray:
-    return pairs.min(0).astype(np.int64) << 32 | pairs.max(0)
 
 
 def _negatives(

@@ -28,7 +28,6 @@ from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DAY, DateLike, format_date
 from nyears.images.layouts import ImageSettings
-from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
     from nyears.forecast.trees import Trees
@@ -66,10 +65,9 @@ def backtest(
             continue
         trees = _trees(past, config)
         scorer = model.scorer(past)
-        timeline = scorer.renderer
-        if not isinstance(timeline, TimelineRenderer):
-            timeline = TimelineRenderer(scorer.snapshot, timeline.horizon)
-        trials[as_of], forecasts = _try(outcome, {MODEL: scorer, TREES: trees.scorer(timeline)}, config)
+        trials[as_of], forecasts = _try(
+            outcome, {MODEL: scorer, TREES: trees.scorer(scorer.timeline)}, config
+        )
         latest = forecasts, model, past
     if not trials:
         raise NYearsError(f"no cutoff can be tested: {failure}")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nyears.forecast.discover.space import NOBODY
+from nyears.graph.links import pair_keys
 
 
 class Pairs(NamedTuple):
@@ -44,8 +45,7 @@ class Leaders:
         pairs = Pairs(*map(np.concatenate, zip(*self._parts, strict=True)))
         if self.per_node:
             return pairs
-        low, high = np.minimum(pairs.source, pairs.target), np.maximum(pairs.source, pairs.target)
-        pairs = pairs.take(np.unique(low.astype(np.int64) << 32 | high, return_index=True)[1])
+        pairs = pairs.take(np.unique(pair_keys(pairs.source, pairs.target), return_index=True)[1])
         return pairs.take(np.argsort(-pairs.merit, kind="stable")[: self.top])
 
     def _best_of_rows(self, sources: np.ndarray, partners: np.ndarray, merit: np.ndarray) -> Pairs:

@@ -14,7 +14,6 @@ from nyears.forecast.discover.popularity import Popularity
 from nyears.forecast.discover.shortlist import fit_cheap_score
 from nyears.forecast.discover.space import NOBODY, Space
 from nyears.forecast.scorer import Scorer
-from nyears.images.timeline import TimelineRenderer
 
 BLOCK = 1 << 21  # pairs handed to the model at once
 LEAST_DEPTH = 4
@@ -48,20 +47,12 @@ class Search:
         return self.leaders.best()
 
     @cached_property
-    def timeline(self) -> TimelineRenderer:
-        """The source of cheap scores, whichever layout the model reads."""
-        renderer = self.scorer.renderer
-        if isinstance(renderer, TimelineRenderer):
-            return renderer
-        return TimelineRenderer(renderer.snapshot, renderer.horizon)
-
-    @cached_property
     def popularity(self) -> Popularity:
-        return Popularity(self.scorer, self.timeline, self.plan.samples)
+        return Popularity(self.scorer, self.scorer.timeline, self.plan.samples)
 
     @cached_property
     def routes(self) -> Routes:
-        return make_routes(self.timeline)
+        return make_routes(self.scorer.timeline)
 
     def merit(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         """Log-odds, or the log of the probability over what popularity predicts."""

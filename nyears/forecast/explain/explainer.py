@@ -13,7 +13,6 @@ from nyears.forecast.explain.history import History, node_names
 from nyears.forecast.scorer import Scorer
 from nyears.graph.snapshot import positions
 from nyears.graph.time import DAY, format_date, period_start
-from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
     from nyears.forecast.forecaster import Forecaster
@@ -37,11 +36,7 @@ class Explainer:
         self._network = model.weights.network().requires_grad_(False)
         self._typical = typical_image(renderer)
         self._planes, self._cell_names = dated_planes(renderer), cell_names(renderer)
-        self._history = History(
-            renderer
-            if isinstance(renderer, TimelineRenderer)
-            else TimelineRenderer(scorer.snapshot, renderer.horizon)
-        )
+        self._history = History(scorer.timeline)
 
     def __call__(self, a: Any, b: Any) -> Explanation:
         return self.of_nodes(*_unlinked_pair(self._scorer, a, b))
