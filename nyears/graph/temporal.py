@@ -49,6 +49,7 @@ class TemporalGraph:
         cutoff: int | None = None,
         counts_days: bool = False,
         fold_case: bool = False,
+        reading: dict[str, Any] | None = None,
     ) -> None:
         loops = source == target
         self.self_loops = int(np.count_nonzero(loops))
@@ -69,6 +70,7 @@ class TemporalGraph:
         self.first, self.last = int(time.min()), int(time.max())
         self._cutoff, self.counts_days = cutoff, counts_days
         self.fold_case = fold_case  # the names were case-folded, so those asked about must be too
+        self.reading = reading or {}  # how its file was read, for a model to remember
 
     @property
     def node_count(self) -> int:
@@ -142,6 +144,7 @@ class TemporalGraph:
             cutoff=cutoff,
             counts_days=self.counts_days,
             fold_case=self.fold_case,
+            reading=self.reading,
         )
 
     def _normal_gap(self) -> float:
