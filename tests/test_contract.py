@@ -16,6 +16,7 @@ from nyears.distance import DistanceEstimator
 from nyears.hetero import HeteroModel, read_folder
 
 DATA = Path(__file__).parents[1] / "data"
+RELEASED = Path(__file__).parent / "released_models" / "format-1"
 
 
 class Family(NamedTuple):
@@ -113,6 +114,21 @@ def test_misuse_is_one_clear_error(saved, tmp_path):
     (shutil.copytree(folder, tmp_path / "copy") / "model.safetensors").write_bytes(b"junk")
     with pytest.raises(NYearsError, match="damaged"):
         family.model_class.load(tmp_path / "copy")
+
+
+def test_a_model_never_replaces_one_of_another_family(saved, run, tmp_path):
+    family, _, folder, _ = saved
+    for released in RELEASED.glob("*/"):
+        kind, copy = json.loads((released / "model.json").read_text())["kind"], tmp_path / released.name
+        if kind != family.model_class.kind:
+            shutil.copytree(released, copy)
+            with pytest.raises(NYearsError, match=f"holds a {kind} model"):
+                family.model_class.load(folder).save(copy)
+            assert weights(copy) == weights(released)
+            # Before the input is read, let alone trained on.
+            command = {"forecast": []}.get(family.model_class.kind, [family.model_class.kind])
+            assert f"holds a {kind} model" in run(*command, "train", "absent", "--out", copy).stderr
+    assert any(tmp_path.iterdir())
 
 
 def test_cuda_gives_a_saved_model_the_same_answers(saved, cuda):

@@ -10,7 +10,6 @@ import pandas as pd
 import pytest
 
 from nyears import Forecaster
-from nyears.common.model_folder import FORMAT_VERSION
 from nyears.distance import DistanceEstimator
 from nyears.hetero import HeteroModel
 
@@ -34,10 +33,12 @@ def hetero(folder):
 ANSWERS = {"timeline": forecast, "node_ids": forecast, "distance": distance, "hetero": hetero}
 
 
-@pytest.mark.parametrize("name", ANSWERS)
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_it_gives_its_answers(version, name):
-    folder = RELEASED / f"format-{version}" / name
+@pytest.mark.parametrize(
+    "folder",
+    sorted(path.parent for path in RELEASED.glob("format-*/*/model.json")),
+    ids=lambda folder: f"{folder.parent.name}-{folder.name}",
+)
+def test_it_gives_its_answers(folder):
     expected = pd.read_csv(f"{folder}.csv")["answer"]
     assert expected.nunique() > 1
-    np.testing.assert_allclose(ANSWERS[name](folder).astype(float), expected, rtol=2e-3, atol=1e-4)
+    np.testing.assert_allclose(ANSWERS[folder.name](folder).astype(float), expected, rtol=2e-3, atol=1e-4)

@@ -85,7 +85,7 @@ def train(
     from nyears.distance.report import format_report
 
     model = DistanceEstimator(**settings, training={"tensorboard": tensorboard})
-    check_model_output(out)
+    check_model_output(out, model.kind)
     with using_threads(model.threads):
         model.fit(read_static_graph(graph, reading, as_of=as_of), embeddings).save(out)
     click.echo(format_report(model.report))

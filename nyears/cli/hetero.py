@@ -49,7 +49,7 @@ def train(
 
     if embeddings and settings["text_model"]:
         raise click.UsageError("give --embeddings or --text-model, not both")
-    check_model_output(out)
+    check_model_output(out, "hetero")
 
     from nyears.common.progress import note
     from nyears.hetero import GOES_WITH, HeteroModel

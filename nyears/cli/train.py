@@ -36,7 +36,7 @@ def train(
     if not is_main_process():
         logger.setLevel("WARNING")
     model = Forecaster(network={"name": network}, **settings)
-    check_model_output(out)
+    check_model_output(out, model.kind)
     checkpoint = Path(f"{Path(out).resolve()}.checkpoint")
     model.fit(open_graph(graph, reading, model), as_of=as_of, checkpoint=checkpoint)
     if is_main_process():

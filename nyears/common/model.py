@@ -19,6 +19,7 @@ class Model(ABC, Generic[ConfigType]):
     """
 
     kind: ClassVar[str]
+    formats: ClassVar[tuple[int, ...]] = (1,)  # the folder formats that it reads; it writes the last
     config_class: ClassVar[type[Config]]
 
     def __init__(self, config: ConfigType | str | Path | None = None, **settings: Any) -> None:
@@ -45,7 +46,7 @@ class Model(ABC, Generic[ConfigType]):
 
     @abstractmethod
     def _restore(self, arrays: Arrays, info: dict[str, Any]) -> None:
-        """Take back what `_state` gave."""
+        """Take back what `_state` gave, in the release that wrote the format `info["nyears_format"]`."""
 
     def _require_fitted(self) -> None:
         if not self.is_fitted:
@@ -55,12 +56,12 @@ class Model(ABC, Generic[ConfigType]):
         self._require_fitted()
         arrays, info = self._state()
         settings = self.config.model_dump(mode="json", exclude={"device", "threads"})
-        write_model(folder, self.kind, arrays, {"settings": settings, **info})
+        write_model(folder, self.kind, arrays, {"settings": settings, **info}, self.formats[-1])
 
     @classmethod
     def load(cls, folder: str | Path, *, device: Device | None = None, threads: int | None = None) -> Self:
         cls(device=device, threads=threads)  # a bad option is not a damaged model
-        arrays, info = read_model(folder, cls.kind)
+        arrays, info = read_model(folder, cls.kind, cls.formats)
         try:
             model = cls(
                 cast(ConfigType, cls.config_class.build(info["settings"])), device=device, threads=threads

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import shutil
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,6 @@ import safetensors.numpy
 from nyears.common.atomic import atomic_path, check_output, hidden_sibling
 from nyears.common.errors import NYearsError
 
-FORMAT_VERSION = 1
 WEIGHTS, INFO = "model.safetensors", "model.json"
 # Two files cannot be replaced in one step. The new description waits under this name while the
 # weights are replaced, so that one description matches the weights at every moment.
@@ -21,24 +21,33 @@ PENDING_INFO = ".model.json.pending"
 Arrays = dict[str, np.ndarray]
 
 
-def check_model_output(folder: str | Path) -> None:
+def check_model_output(folder: str | Path, kind: str) -> None:
     """Refuse, before training starts, a path where saving would fail or overwrite something else."""
     folder = Path(folder)
     check_output(folder, is_folder=True)
     if folder.exists() and not folder.is_dir():
         raise NYearsError(f"{folder} is a file, but a model is a folder; choose another output path")
-    names = {entry.name for entry in folder.glob("[!.]*")}
-    descriptions = (path for path in (folder / INFO, folder / PENDING_INFO) if path.is_file())
-    if names and not any(b'"nyears_format"' in path.read_bytes() for path in descriptions):
-        raise NYearsError(f"{folder} holds other files and is not a model; choose a new or empty folder")
+    descriptions = (path.read_bytes() for path in (folder / PENDING_INFO, folder / INFO) if path.is_file())
+    # Not parsed as JSON, so that a damaged model can be replaced.
+    ours = next((text for text in descriptions if b'"nyears_format"' in text), None)
+    if ours is None:
+        if any(folder.glob("[!.]*")):
+            raise NYearsError(f"{folder} holds other files and is not a model; choose a new or empty folder")
+    elif (found := re.search(rb'"kind":\s*"(\w+)"', ours)) and found[1].decode() != kind:
+        raise NYearsError(
+            f"{folder} holds a {found[1].decode()} model, which a {kind} model would replace; "
+            "choose another folder, or delete that one"
+        )
 
 
-def write_model(folder: str | Path, kind: str, arrays: Arrays, info: dict[str, Any]) -> None:
+def write_model(
+    folder: str | Path, kind: str, arrays: Arrays, info: dict[str, Any], version: int = 1
+) -> None:
     """Save a model. Whenever this is stopped, the folder holds the earlier model or the new one, whole."""
-    check_model_output(folder)
+    check_model_output(folder, kind)
     folder = Path(folder).resolve()
     weights = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
-    header = {"nyears_format": FORMAT_VERSION, "kind": kind, "sha256": hashlib.sha256(weights).hexdigest()}
+    header = {"nyears_format": version, "kind": kind, "sha256": hashlib.sha256(weights).hexdigest()}
     description = json.dumps(header | info, indent=2, allow_nan=False).encode()
     if folder.exists():
         _write_files(folder, weights, description)
@@ -59,8 +68,10 @@ def _write_files(folder: Path, weights: bytes, description: bytes) -> None:
     (folder / PENDING_INFO).replace(folder / INFO)
 
 
-def read_model(folder: str | Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
-    """The arrays and description of a saved model of this kind."""
+def read_model(
+    folder: str | Path, kind: str, formats: tuple[int, ...] = (1,)
+) -> tuple[Arrays, dict[str, Any]]:
+    """The arrays and description of a saved model of this kind, in one of these formats."""
     folder = Path(folder)
     if folder.is_file():
         raise NYearsError(f"{folder} is a file; a model is the whole folder that train wrote")
@@ -77,12 +88,12 @@ def read_model(folder: str | Path, kind: str) -> tuple[Arrays, dict[str, Any]]:
         raise damaged(folder, f"{Path(error.filename).name} is missing") from None
     except (ValueError, KeyError, TypeError):
         raise damaged(folder, f"{INFO} does not describe a nyears model") from None
-    if version != FORMAT_VERSION:
+    if found_kind != kind:
+        raise NYearsError(f"{folder} holds a {found_kind} model, but a {kind} model is needed here")
+    if version not in formats:
         raise NYearsError(
             f"{folder} has model format {version}, which this nyears cannot read; upgrade nyears"
         )
-    if found_kind != kind:
-        raise NYearsError(f"{folder} holds a {found_kind} model, but a {kind} model is needed here")
     if checksum != expected:
         raise damaged(folder, f"{WEIGHTS} does not match its checksum")
     return safetensors.numpy.load(weights), info

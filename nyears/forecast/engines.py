@@ -1,44 +1,25 @@
 """The ways to run a network. An engine maps ordered pairs of snapshot numbers to the network's logits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import numpy as np
 
+from nyears.common.model_folder import Arrays
 from nyears.common.threads import run_ranges
+from nyears.forecast.programs import Program
 from nyears.images.timeline import CHUNK, TimelineRenderer
 
 Engine = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-class Program:
-    """An ONNX program. It runs on the caller's thread, and is pickled as its bytes."""
-
-    def __init__(self, content: np.ndarray) -> None:
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._content = content
-        self._session = onnxruntime.InferenceSession(content.tobytes(), options, ["CPUExecutionProvider"])
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
-        self.output_width = self._session.get_outputs()[0].shape[-1]
-
-    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        return self._session.run(None, dict(zip(self._inputs, inputs, strict=True)))
-
-    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
-        return Program, (self._content,)
-
-
 class CompiledEngine:
-    """The small network on a CPU. Each node is read once, when a pair first needs it."""
+    """The small network on a CPU. Each node is read once, when a pair first needs it.
 
-    def __init__(self, renderer: TimelineRenderer, programs: Mapping[str, np.ndarray]) -> None:
-        self._renderer, self._ends, self._pair = (
-            renderer,
-            Program(programs["ends"]),
-            Program(programs["pair"]),
-        )
+    Threads need no lock: a node counts as read only once its row is written, and a rereading is the same.
+    """
+
+    def __init__(self, renderer: TimelineRenderer, tensors: Arrays) -> None:
+        self._renderer, self._ends, self._pair = renderer, Program("ends", tensors), Program("pair", tensors)
         self._unread = np.ones(len(renderer.rank), bool)
         self._roles = np.empty((2, len(renderer.rank), self._ends.output_width), np.float32)
 

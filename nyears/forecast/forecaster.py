@@ -2,7 +2,7 @@
 
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import pyarrow as pa
 
@@ -33,6 +33,12 @@ if TYPE_CHECKING:
     from nyears.forecast.explain import Explanation
 
 
+class _Prepared(NamedTuple):
+    graph: TemporalGraph
+    as_of: DateLike | None
+    scorer: Scorer
+
+
 class Forecaster(Model[ForecastConfig]):
     """Says which unlinked pairs will link within `years`, or within a `horizon` such as "90d".
 
@@ -41,6 +47,7 @@ class Forecaster(Model[ForecastConfig]):
     """
 
     kind = "forecast"
+    formats = (1, 2)
     config_class = ForecastConfig
 
     def __init__(
@@ -58,7 +65,7 @@ class Forecaster(Model[ForecastConfig]):
         self.weights: Weights | None = None
         self.validation: Validation | None = None
         self._on_cluster = False
-        self._prepared: tuple[TemporalGraph, DateLike | None, Scorer] | None = None
+        self._prepared: _Prepared | None = None
 
     @classmethod
     def pretrained(
@@ -112,11 +119,12 @@ class Forecaster(Model[ForecastConfig]):
         """The model made ready for one graph. The latest is kept, so further calls on it start at once."""
         self._require_fitted()
         graph = read_graph(graph)
-        if not (self._prepared and self._prepared[0] is graph and self._prepared[1] == as_of):
-            self._prepared = None
+        prepared = self._prepared  # read once: another thread may replace it at any moment
+        if not (prepared and prepared.graph is graph and prepared.as_of == as_of):
+            prepared = self._prepared = None  # frees its memory first
             with self._threads():
-                self._prepared = graph, as_of, self._prepare(graph.as_of(as_of))
-        return self._prepared[2]
+                prepared = self._prepared = _Prepared(graph, as_of, self._prepare(graph.as_of(as_of)))
+        return prepared.scorer
 
     def _prepare(self, graph: TemporalGraph) -> Scorer:
         weights = self.weights

@@ -1,7 +1,7 @@
 """What training learned, held as arrays so that torch is imported only where it is needed."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -12,6 +12,7 @@ from nyears.common.model_folder import Arrays
 from nyears.forecast.calibration import Calibration
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.engines import CompiledEngine, Engine
+from nyears.forecast.programs import tensors_for
 from nyears.images.renderer import Renderer
 from nyears.images.timeline import TimelineRenderer
 
@@ -32,7 +33,6 @@ class Weights:
     calibration: Calibration
     graph: TrainingGraph | None  # None: trained across graphs, and to be calibrated on each
     pixels: pa.Array | None = None  # the node_ids layout's names
-    _programs: Arrays = field(default_factory=dict)
 
     def network(self) -> "Network":
         """A copy of the trained network, on the CPU and in evaluation mode."""
@@ -50,18 +50,11 @@ class Weights:
             ) from None
         return network.eval()
 
-    def programs(self) -> Arrays:
-        if self.config.splits_by_node and not self._programs:
-            from nyears.forecast.export import export_programs
-
-            self._programs = export_programs(cast("TimelineNetwork", self.network()))
-        return self._programs
-
     def engine(self, renderer: Renderer, device: str) -> Engine:
         """The fastest way to run this network on the device."""
         timeline = renderer if self.config.splits_by_node and isinstance(renderer, TimelineRenderer) else None
         if timeline and device == "cpu":
-            return CompiledEngine(timeline, self.programs())
+            return CompiledEngine(timeline, self.tensors)
         from nyears.forecast.torch_engines import DeviceEngine, PlainEngine
 
         if timeline:
@@ -70,7 +63,6 @@ class Weights:
 
     def state(self) -> tuple[Arrays, dict[str, Any]]:
         arrays = {f"network/{name}": array for name, array in self.tensors.items()}
-        arrays |= {f"onnx/{name}": array for name, array in self.programs().items()}
         if self.pixels is not None:
             arrays["pixels"] = np.frombuffer(json.dumps(self.pixels.to_pylist()).encode(), np.uint8)
         graph = self.graph and self.graph._asdict()
@@ -78,10 +70,15 @@ class Weights:
 
     @classmethod
     def from_state(cls, config: ForecastConfig, arrays: Arrays, info: dict[str, Any]) -> Self:
-        tensors, programs = (
-            {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}
-            for prefix in ("network/", "onnx/")
-        )
+        # Format 1 also holds ONNX programs, which are never run.
+        tensors = {
+            name.removeprefix("network/"): array
+            for name, array in arrays.items()
+            if name.startswith("network/")
+        }
+        if config.splits_by_node:
+            for program in ("ends", "pair"):
+                tensors_for(program, tensors)
         channels, rows, columns = map(int, info["image_shape"])
         known, one_new, both_new = map(float, info["calibration"]["bias"])
         slope, graph = float(info["calibration"]["slope"]), info["graph"]
@@ -94,5 +91,4 @@ class Weights:
             Calibration(slope, (known, one_new, both_new)),
             None if graph is None else TrainingGraph(int(graph["end"]), bool(graph["bipartite"])),
             pa.array(json.loads(arrays["pixels"].tobytes())) if config.image.layout == "node_ids" else None,
-            programs,
         )
