@@ -10,6 +10,7 @@ from nyears.forecast.config import SMALL, ForecastConfig
 from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_LEGEND, PAIR_PLANES
 from nyears.images.ends import END_LEGEND, END_PLANES
+from nyears.images.timeline import TimelineRenderer
 
 ENDS = len(END_PLANES)
 PAIR_CELLS = (len(PAIR_PLANES) - 1) * SIZE * SIZE + len(PAIR_LEGEND)
@@ -161,6 +162,13 @@ class WholeImageNetwork(Network):
         if self.size:
             images = nn.functional.interpolate(images, self.size)
         return self.classifier(images.contiguous(memory_format=torch.channels_last))[:, 0]
+
+
+def check_network(config: ForecastConfig) -> None:
+    """Refuse a network that cannot be trained, before any example is drawn for it."""
+    if config.network.name != SMALL:
+        with torch.random.fork_rng([]):
+            make_network(config, TimelineRenderer.shape)
 
 
 def make_network(config: ForecastConfig, shape: tuple[int, int, int]) -> Network:

@@ -18,7 +18,7 @@ from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import MODEL, Validation, auc_table, held_out_pairs
 from nyears.forecast.examples import Examples, Pool
 from nyears.forecast.learner import BATCH_SIZE, pool_logits, train_network
-from nyears.forecast.networks import Network
+from nyears.forecast.networks import Network, check_network
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import TrainingPairs, training_pairs
 from nyears.forecast.weights import TrainingGraph, Weights
@@ -122,6 +122,7 @@ def train(
     validate: bool,
     checkpoint: str | Path | None,
 ) -> tuple[Weights, Validation | None]:
+    check_network(config)
     history = draw_history(graph, config, validate=validate)
     saved = Checkpoint(checkpoint, graph, config) if checkpoint else None
     validation = _validate(history, config, device, saved) if validate else None
