@@ -36,9 +36,17 @@ _options = stacked(
     ),
     click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
     click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: cp1252]"),
-    click.option("--fold-case", is_flag=True, help="Merge names that differ only in letter case."),
-    click.option("--skip-bad-rows", is_flag=True, help="Leave out rows with a missing end or a bad time."),
-    click.option("--bipartite", is_flag=True, help="Sources and targets are two kinds of node."),
+    click.option(
+        "--fold-case/--no-fold-case", default=None, help="Merge names that differ only in letter case."
+    ),
+    click.option(
+        "--skip-bad-rows/--no-skip-bad-rows",
+        default=None,
+        help="Leave out rows with a missing end or a bad time.",
+    ),
+    click.option(
+        "--bipartite/--no-bipartite", default=None, help="Sources and targets are two kinds of node."
+    ),
 )
 
 
@@ -49,7 +57,7 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
     def with_reading(*arguments: Any, **values: Any) -> Any:
         from nyears.io import ReadOptions
 
-        given = {field.name: values.pop(field.name) for field in fields(ReadOptions)}
+        given = {field.name: values.pop(field.name, None) for field in fields(ReadOptions)}
         reading = ReadOptions(**{name: value for name, value in given.items() if value is not None})
         return command(*arguments, reading=reading, **values)
 

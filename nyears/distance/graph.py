@@ -112,15 +112,14 @@ def read_static_graph(
         used, ends = np.unique([source[known], target[known]], return_inverse=True)
         names, (source, target) = names.take(from_numpy(used)), ends.reshape(2, -1)
         weight = None if weight is None else weight[known]
-    two_sided = options.bipartite or (isinstance(data, TemporalGraph) and data.bipartite)
-    if two_sided and len(both := np.intersect1d(source, target)):
+    if edges.reading["bipartite"] and len(both := np.intersect1d(source, target)):
         raise NYearsError(
             f"{names[both[0]].as_py()!r} names a node on each side, which a pair could not tell apart; "
             "give one side's names a prefix"
         )
     graph = StaticGraph.from_links(names, source, target, weight)
     note("A distance is a sum of weights." if graph.weighted else "A distance is a count of links.")
-    return replace(graph, fold_case=options.fold_case)
+    return replace(graph, fold_case=bool(edges.reading.get("fold_case")))
 
 
 def _as_whole_numbers(weight: np.ndarray) -> tuple[np.ndarray, float, bool]:

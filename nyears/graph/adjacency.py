@@ -75,6 +75,8 @@ def from_adjacency(adjacency: Mapping[Any, Any]) -> TemporalGraph:
     under_low, under_high = (
         np.bincount(event[side], minlength=len(events)) for side in (owner < other, owner >= other)
     )
+    turned = under_high > under_low  # an event that is listed once starts at the node that lists it
+    events[turned, :2] = events[turned, 1::-1]
     source, target, time = np.repeat(events, np.maximum(under_low, under_high), axis=0).T
     return TemporalGraph(
         names, source, target, np.ascontiguousarray(time), counts_days=_counts_days(adjacency)

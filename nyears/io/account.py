@@ -44,7 +44,7 @@ class Account:
     def leave_out(self, *entries: LeftOut) -> None:
         self.left_out += [entry for entry in entries if len(entry.lines)]
 
-    def check(self, skip_bad_rows: bool) -> None:
+    def check(self, skip_bad_rows: bool | None) -> None:
         """Stop at the first bad row so far, unless they may be skipped."""
         bad = [] if skip_bad_rows else [entry for entry in self.left_out if entry.bad]
         if bad:

@@ -37,7 +37,9 @@ def choose_roles(sheet: Sheet, options: ReadOptions, need_time: bool) -> Roles:
 
     taken = [*names.values(), *([] if weight is None else [weight])]
     time = (
-        _given_time(sheet, options.time) if options.time is not None else _find_time(sheet, taken, need_time)
+        find_columns(sheet, options.time, "time")
+        if options.time is not None
+        else _find_time(sheet, taken, need_time)
     )
     if (
         not names
@@ -123,11 +125,11 @@ def _called(sheet: Sheet, keys: list[str], taken: list[int]) -> list[int]:
     return [at for at, name in enumerate(sheet.header or []) if words.key(name) in keys and at not in taken]
 
 
-def _given_time(sheet: Sheet, time: Column | Sequence[Column]) -> list[int]:
+def find_columns(sheet: Sheet, time: Column | Sequence[Column], option: str) -> list[int]:
     if isinstance(time, str) and not _named(sheet, time):
         time = time.split(",")
     parts = time if isinstance(time, Sequence) and not isinstance(time, str) else [time]
-    return [find_column(sheet, part, "time") for part in parts]
+    return [find_column(sheet, part, option) for part in parts]
 
 
 def _find_time(sheet: Sheet, taken: list[int], needed: bool) -> list[int]:
@@ -219,6 +221,10 @@ def _holds_dates(sheet: Sheet, column: int) -> bool:
     if pa.types.is_date(kind) or pa.types.is_timestamp(kind):
         return True
     return 2 * sum(map(is_date, _cells(sheet, column))) > len(sheet.sample)
+
+
+def column_kinds(sheet: Sheet) -> list[str]:
+    return ["date" if _holds_dates(sheet, at) else "other" for at in range(sheet.width)]
 
 
 def _listing(sheet: Sheet) -> str:

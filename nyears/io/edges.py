@@ -18,6 +18,7 @@ from nyears.io.groups import Members, all_pairs, distinct_members, split_cells
 from nyears.io.names import as_names, coded_names, compact_names, number_names, without_unused
 from nyears.io.numbers import parse_numbers
 from nyears.io.options import ReadOptions
+from nyears.io.remembered import remember
 from nyears.io.sheet import Rows, Sheet
 from nyears.io.times import compact_times, parse_times
 
@@ -32,6 +33,7 @@ class Edges:
     time: np.ndarray | None = None  # seconds since 1970
     weight: np.ndarray | None = None
     account: Account = field(default_factory=lambda: Account("the graph"))
+    reading: dict[str, Any] = field(default_factory=dict)  # for `ReadOptions.remembered`
 
     def to_table(self) -> pa.Table:
         """`source` and `target`, with `date` and `weight` if the links have them."""
@@ -43,7 +45,7 @@ class Edges:
 
 
 def sheet_edges(sheet: Sheet, options: ReadOptions, need_time: bool = True, weighted: bool = False) -> Edges:
-    options, account = options.filled(**sheet.defaults), sheet.account
+    options, account = options.filled(sheet.defaults), sheet.account
     roles = choose_roles(sheet, options, need_time)
     if not weighted:
         unused = "" if roles.weight is None else f", and the column {sheet.label(roles.weight)!r} is not used"
@@ -56,9 +58,11 @@ def sheet_edges(sheet: Sheet, options: ReadOptions, need_time: bool = True, weig
     if roles.weight is not None:
         account.columns["weight"] = sheet.label(roles.weight)
     try:
-        return _Reading(sheet, roles, options).edges()
+        edges = _Reading(sheet, roles, options).edges()
     except NYearsError as error:
         raise error if str(error).startswith(account.origin) else account.error(str(error)) from None
+    edges.reading = remember(sheet, options.filled({"bipartite": False}), roles)
+    return edges
 
 
 class _Reading:
@@ -162,7 +166,7 @@ class _Reading:
 
     def _within_limit(self, members: Members) -> Members:
         """Without the groups that are too small to link anything, or too large."""
-        limit, size = self.options.max_group, np.bincount(members.group)[members.group]
+        limit, size = self.options.max_group or 500, np.bincount(members.group)[members.group]
         self._drop("group of one", np.sort(members.row[size == 1]))
         rows, first = np.unique(members.row[size > limit], return_index=True)
         sizes = [

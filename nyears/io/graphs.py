@@ -1,6 +1,7 @@
 """Graphs from files, datasets and Python objects."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +9,20 @@ import numpy as np
 import pyarrow as pa
 
 from nyears.common.arrays import from_numpy
+from nyears.common.errors import NYearsError
 from nyears.common.progress import note
+from nyears.graph.adjacency import from_adjacency
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
 from nyears.io.benson import benson_files
 from nyears.io.datasets import Dataset, dataset_sheet, find_dataset
 from nyears.io.edges import Edges, sheet_edges
 from nyears.io.header import Wanted
-from nyears.io.names import number_names, without_unused
-from nyears.io.options import ReadOptions, merged
+from nyears.io.names import as_names, number_names
+from nyears.io.options import MEANING, ReadOptions, merged
 from nyears.io.remarks import graph_remarks, name_remarks
+from nyears.io.remembered import OPENING, checked, recall
+from nyears.io.sheet import Sheet
 from nyears.io.tables import open_sheet
 from nyears.io.words import end_columns
 
@@ -31,8 +36,7 @@ def read_graph(data: Any, options: ReadOptions | None = None, **fields: Any) -> 
     if graph := _ready_graph(data, options):
         return graph
     edges = load_edges(data, options)
-    graph = edges_graph(edges, options.bipartite)
-    graph.fold_case = options.fold_case
+    graph = edges_graph(edges)
     announce(graph, edges)
     return graph
 
@@ -51,30 +55,49 @@ def read_edges(
 
 def load_edges(data: Any, options: ReadOptions, need_time: bool = True, weighted: bool = False) -> Edges:
     if graph := _ready_graph(data, options):
-        ends = [
-            [pa.DictionaryArray.from_arrays(from_numpy(end), graph.names)]
-            for end in (graph.source, graph.target)
-        ]
-        names, (source, target) = number_names(*ends)
-        return Edges(names, source, target, graph.time)
+        return _graph_edges(graph, {"bipartite": graph.bipartite, "fold_case": graph.fold_case})
     if isinstance(data, str) and not Path(data).is_file() and not benson_files(Path(data)):
         data = find_dataset(data) or data
-    sheet = dataset_sheet(data) if isinstance(data, Dataset) else open_sheet(data, Wanted(options))
-    return sheet_edges(sheet, options, need_time, weighted)
+    reading = checked(options.remembered)
+    options = options.filled(reading, MEANING)
+    sheet = recalled = None
+    if (opening := options.filled(reading, OPENING)) != options:
+        with suppress(NYearsError):  # another workbook may lack the remembered sheet
+            recalled = recall(sheet := _open(data, opening), options)
+    if sheet is None or recalled is None:
+        sheet = _open(data, options)
+        recalled = recall(sheet, options)
+    return sheet_edges(sheet, recalled or options, need_time, weighted)
 
 
-def edges_graph(edges: Edges, bipartite: bool) -> TemporalGraph:
+def _open(data: Any, options: ReadOptions) -> Sheet:
+    return dataset_sheet(data) if isinstance(data, Dataset) else open_sheet(data, Wanted(options))
+
+
+def _graph_edges(graph: TemporalGraph, meaning: dict[str, Any]) -> Edges:
+    spelled = as_names(graph.names, fold_case=True) if meaning["fold_case"] else graph.names
+    ends = [
+        [pa.DictionaryArray.from_arrays(from_numpy(end), spelled)] for end in (graph.source, graph.target)
+    ]
+    names, (source, target) = number_names(*ends)
+    return Edges(names, source, target, graph.time, reading=graph.reading | meaning)
+
+
+def edges_graph(edges: Edges, **settings: Any) -> TemporalGraph:
     assert edges.time is not None
-    if not bipartite:
-        if (edges.source == edges.target).all():
-            raise edges.account.error("the graph is empty: it has no link between two different names")
-        return TemporalGraph(edges.names, edges.source, edges.target, edges.time)
-    if "group" in edges.account.columns:
-        raise edges.account.error("groups link members of one kind; for two kinds, use --source and --target")
-    left, (source,) = without_unused(edges.names, edges.source)
-    right, (target,) = without_unused(edges.names, edges.target)
-    names = pa.concat_arrays([left, right])
-    return TemporalGraph(names, source, target + np.int32(len(left)), edges.time, left_count=len(left))
+    names, target = edges.names, edges.target
+    if edges.reading["bipartite"]:
+        if "group" in edges.reading:
+            raise edges.account.error(
+                "groups link members of one kind; for two kinds, use --source and --target"
+            )
+        # Every name gets a place on each side, and the graph drops those that no link uses.
+        settings["left_count"] = len(names)
+        names, target = pa.concat_arrays([names, names]), target + np.int32(len(names))
+    elif (edges.source == target).all():
+        raise edges.account.error("the graph is empty: it has no link between two different names")
+    settings |= {"fold_case": bool(edges.reading.get("fold_case")), "reading": edges.reading}
+    return TemporalGraph(names, edges.source, target, edges.time, **settings)
 
 
 def announce(graph: TemporalGraph, edges: Edges) -> None:
@@ -101,15 +124,38 @@ def _say(edges: Edges, size: str, remarks: list[str]) -> None:
 
 
 def _ready_graph(data: Any, options: ReadOptions) -> TemporalGraph | None:
-    if isinstance(data, TemporalGraph):
-        return data
-    if not isinstance(data, Mapping) or options.source or options.group:
+    """A graph or adjacency dict, made to mean what the options say."""
+    if isinstance(data, Mapping) and not (options.source or options.group or _is_columns(data)):
+        data = from_adjacency(data)
+    if not isinstance(data, TemporalGraph):
         return None
-    if len(data) < 20 and end_columns(list(map(str, data))) and not any(map(_is_contacts, data.values())):
-        return None  # a dict of columns
-    from nyears.graph.adjacency import from_adjacency
+    if layout := [name for name in options.given() if name not in MEANING]:
+        raise NYearsError(f"{layout[0]} describes a table, but this is a graph already; leave it out")
+    own = {"bipartite": data.bipartite, "fold_case": data.fold_case}
+    if data.fold_case and options.fold_case is False:
+        raise NYearsError("this graph's names are folded already; read its table again to keep their case")
+    options = options.filled(checked(options.remembered), MEANING).filled(own)
+    meaning = {"bipartite": bool(options.bipartite), "fold_case": bool(options.fold_case or data.fold_case)}
+    if meaning == own:
+        return data
+    if (
+        options.bipartite
+        and not data.bipartite
+        and (data.self_loops or np.isin(data.source, data.target).any())
+    ):
+        raise NYearsError(
+            "this graph is not two-sided, since a name is at both ends of its links; "
+            "read a table of sources and targets with bipartite=True"
+        )
+    return edges_graph(_graph_edges(data, meaning), cutoff=data._cutoff, counts_days=data.counts_days)
 
-    return from_adjacency(data)
+
+def _is_columns(data: Mapping[Any, Any]) -> bool:
+    return (
+        len(data) < 20
+        and bool(end_columns(list(map(str, data))))
+        and not any(map(_is_contacts, data.values()))
+    )
 
 
 def _is_contacts(value: Any) -> bool:

@@ -20,7 +20,7 @@ LISTED_ROWS = 10
 def inspect_graph(data: Any, options: ReadOptions, as_of: DateLike | None = None) -> dict[str, Any]:
     """The facts that `nyears inspect --json` prints."""
     edges = load_edges(data, options)
-    whole, account = edges_graph(edges, options.bipartite), edges.account
+    whole, account = edges_graph(edges), edges.account
     graph = whole.as_of(as_of)
     horizon = longest_horizon(graph)
     return {

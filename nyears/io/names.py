@@ -16,7 +16,7 @@ from nyears.graph.names import Text
 _SPACES = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\0\u200b\ufeff"
 
 
-def as_names(column: Text, *, fold_case: bool = False) -> pa.Array:
+def as_names(column: Text, *, fold_case: bool | None = False) -> pa.Array:
     """Any column as names. Whole numbers become their digits, and a missing value the empty name."""
     if pa.types.is_dictionary(column.type):
         coded = coded_names(column, fold_case=fold_case)
@@ -32,7 +32,7 @@ def folded(names: pa.Array) -> pa.Array:
     return _beyond_ascii(pc.ascii_lower(names), lambda name: unicodedata.normalize("NFC", name.casefold()))
 
 
-def coded_names(column: Text, *, fold_case: bool = False) -> pa.DictionaryArray:
+def coded_names(column: Text, *, fold_case: bool | None = False) -> pa.DictionaryArray:
     """`as_names` of the distinct values only, dictionary-encoded. The dictionary may hold repeats."""
     if pa.types.is_nested(column.type):
         raise NYearsError("a column of lists cannot be one end of a link; name it with --group")
@@ -43,7 +43,7 @@ def coded_names(column: Text, *, fold_case: bool = False) -> pa.DictionaryArray:
     return pa.DictionaryArray.from_arrays(codes, names, safe=False)
 
 
-def compact_names(column: Text, fold_case: bool) -> pa.Array:
+def compact_names(column: Text, fold_case: bool | None) -> pa.Array:
     """Part of a column, for `number_names`: `coded_names`, or integers if the names are their plain digits.
 
     Integers hash far faster than text, and take little enough room to wait and be hashed all at once.

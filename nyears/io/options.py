@@ -6,10 +6,16 @@ from typing import Any
 
 Column = str | int
 
+# What the names and links mean, wherever they come from. The other options describe one table's layout.
+MEANING = ("bipartite", "fold_case", "hops", "max_group", "skip_bad_rows")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The reader's options. A column is given by its name, in any letter case, or its position from 1."""
+    """The reader's options. A column is given by its name, in any letter case, or its position from 1.
+
+    None leaves a choice to the file. `remembered` is an earlier graph's `reading`; it fills in what is None.
+    """
 
     source: Column | None = None
     target: Column | None = None
@@ -18,22 +24,28 @@ class ReadOptions:
     group: Column | None = None
     split: str | None = None
     member: Column | None = None
-    max_group: int = 500
+    max_group: int | None = None
     time_unit: str | None = None
     time_origin: str | None = None
     date_format: str | None = None
     header: bool | None = None
     sheet: str | None = None
     encoding: str | None = None
-    fold_case: bool = False
-    skip_bad_rows: bool = False
-    bipartite: bool = False
+    fold_case: bool | None = None
+    skip_bad_rows: bool | None = None
+    bipartite: bool | None = None
+    hops: bool | None = None
+    remembered: dict[str, Any] | None = None
 
-    def filled(self, **defaults: Any) -> "ReadOptions":
-        """These options, with `defaults` where none was given."""
-        return replace(
-            self, **{name: value for name, value in defaults.items() if getattr(self, name) is None}
-        )
+    def filled(self, defaults: dict[str, Any], only: Sequence[str] | None = None) -> "ReadOptions":
+        """These options, with `defaults`, or `only` some of them, where none was given."""
+        unset = (name for name in only or defaults if name in defaults and getattr(self, name) is None)
+        return replace(self, **{name: defaults[name] for name in unset})
+
+    def given(self) -> dict[str, Any]:
+        return {
+            name: value for name, value in vars(self).items() if value is not None and name != "remembered"
+        }
 
 
 def merged(options: ReadOptions | None, fields: dict[str, Any]) -> ReadOptions:

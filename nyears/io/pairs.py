@@ -18,6 +18,7 @@ from nyears.io.columns import choose_pair
 from nyears.io.header import Wanted
 from nyears.io.names import coded_names, is_blank
 from nyears.io.options import ReadOptions
+from nyears.io.remembered import checked
 from nyears.io.sheet import Rows, Sheet, numbered_columns
 from nyears.io.tables import open_sheet
 
@@ -46,7 +47,9 @@ def iter_pairs(
     data: Any, options: ReadOptions | None = None, *, batch_rows: int = 1 << 19, known: pa.Array | None = None
 ) -> PairStream:
     """The pairs in a file, frame, (n, 2) array or list. `known` names tell a header from a first pair."""
-    wanted = Wanted(options or ReadOptions(), pairs=True, known=known)
+    options = options or ReadOptions()
+    options = options.filled(checked(options.remembered), ("fold_case",))
+    wanted = Wanted(options, pairs=True, known=known)
     sheet = open_sheet(data, wanted)
     return PairStream(_batches(sheet, choose_pair(sheet, wanted), wanted.options, batch_rows), sheet.total)
 

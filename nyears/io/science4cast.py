@@ -52,7 +52,7 @@ def read_science4cast(path: str | Path, solution: str | Path | None = None) -> S
         other = Account(str(solution))
         labels = _labels(load_pickle(Path(solution), other), len(pairs), other)
     edges = sheet_edges(_edge_sheet(contents, account), ReadOptions())
-    graph = edges_graph(edges, bipartite=False)
+    graph = edges_graph(edges)
     announce(graph, edges)
     return Science4Cast(graph, pairs, labels, f"{contents.year}-12-30", *contents[4:])
 
