@@ -6,6 +6,9 @@ import numpy as np
 from numba import njit
 
 from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import period_start
+
+LEAST_DRAWN = 0.75  # of an unfinished period
 
 
 class Lists(NamedTuple):
@@ -35,6 +38,33 @@ class Snapshot:
         starts = np.r_[0, self.degree.cumsum()]
         members, self.link_ids = _neighbours(starts, self._numbers, *graph.links, self.cutoff)
         self.neighbours = Lists(starts, members)  # sorted; `link_ids` are their positions in `graph.links`
+
+    def clock(self, horizon: float) -> tuple[np.ndarray, int]:
+        """The times of `graph.links`, and the moment from which an image measures their ages.
+
+        No time passes while data is missing, or every node would look idle after a gap. And an unfinished
+        period is drawn as if most of it had passed: a network that learned from whole years has seen no
+        event under half a year old, and overrates them.
+        """
+        times, calendar, now = self.graph.links.times, self.graph.calendar, self.cutoff
+        if calendar.end <= now < calendar.period_end:
+            begun = int(period_start(calendar.last, calendar.resolution))
+            now = max(now, begun + int(LEAST_DRAWN * (calendar.period_end - begun)))
+            times = np.where(times >= begun, (begun + now) // 2, times)
+        for start, end in calendar.long_gaps(horizon):
+            if start < now:
+                times = times + (min(end, now) - 1 - times).clip(0, min(end, now) - start)
+        return times, now
+
+    @property
+    def possible_pairs(self) -> int:
+        """How many pairs of known nodes there are, across the sides of a two-sided graph."""
+        count, left = self.node_count, self.left_count
+        return count * (count - 1) // 2 if left is None else left * (count - left)
+
+    @property
+    def unlinked_pairs(self) -> int:
+        return self.possible_pairs - len(self.link_ids) // 2
 
     def number(self, graph_nodes: np.ndarray) -> np.ndarray:
         """Our numbers for the graph's. UNKNOWN (-1) and nodes with no link yet become `newcomer`."""

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
+from nyears.graph.calendar import Calendar, find_calendar
 from nyears.graph.links import Links, group_events
 from nyears.graph.names import UNKNOWN, Text, find_names
 from nyears.graph.time import (
@@ -16,7 +17,6 @@ from nyears.graph.time import (
     DateLike,
     Resolution,
     cutoff_after,
-    detect_resolution,
     format_date,
     period_middle,
     period_start,
@@ -24,9 +24,6 @@ from nyears.graph.time import (
 
 if TYPE_CHECKING:
     from nyears.graph.adjacency import AdjacencyList
-
-# A history shorter than this ends at its last event; a longer one at the end of that day.
-SHORT_HISTORY = 30 * DAY
 
 
 class TemporalGraph:
@@ -68,7 +65,8 @@ class TemporalGraph:
         self.time = time.astype(np.int64, copy=False)
         self.left_count = left_count
         self.first, self.last = int(time.min()), int(time.max())
-        self._cutoff, self.counts_days = cutoff, counts_days
+        self.cutoff, self.counts_days = cutoff, counts_days
+        self._cutoff = cutoff
         self.fold_case = fold_case  # the names were case-folded, so those asked about must be too
         self.reading = reading or {}  # how its file was read, for a model to remember
 
@@ -89,32 +87,37 @@ class TemporalGraph:
         return self.left_count is not None
 
     @cached_property
-    def resolution(self) -> Resolution:
-        return detect_resolution(self.time)
+    def calendar(self) -> Calendar:
+        """Where the history really starts and ends, and where it lacks data."""
+        return find_calendar(self.source, self.target, self.time, self.cutoff)
 
-    @cached_property
+    @property
+    def resolution(self) -> Resolution:
+        return self.calendar.resolution
+
+    @property
     def start(self) -> int:
         """Where the first period starts."""
-        return int(period_start(self.first, self.resolution))
+        return self.calendar.start
 
-    @cached_property
+    @property
     def end(self) -> int:
-        """The first second that the graph knows nothing of: the end of its last period."""
-        period = self.resolution
-        if period == "second" and self._cutoff is None and self.last - self.first > SHORT_HISTORY:
-            period = "day"
-        if period in ("year", "month") and self._cutoff is not None:
-            begun = int(period_start(self._cutoff, period))
-            if self.last < begun:  # this period's events may be dated later in it, so it is not known yet
-                return begun
-        return int(period_start(self.last if self._cutoff is None else self._cutoff - 1, period, ahead=1))
+        """The first second that the graph knows nothing of. Forecasts run from here."""
+        return self.calendar.end
 
     @cached_property
     def links(self) -> Links:
-        """The events grouped by pair, each in the middle of its period. Row order leaves no trace."""
-        return group_events(
-            self.node_count, self.source, self.target, period_middle(self.time, self.resolution)
-        )
+        """The events up to `end` grouped by pair, each in the middle of its period.
+
+        Row order leaves no trace.
+        """
+        calendar = self.calendar
+        known = self.time <= calendar.last if calendar.strays else slice(None)
+        time = period_middle(self.time[known], calendar.resolution)
+        if calendar.end < calendar.period_end:
+            begun = int(period_start(calendar.last, calendar.resolution))
+            time = np.minimum(time, (begun + calendar.end) // 2)
+        return group_events(self.node_count, self.source[known], self.target[known], time)
 
     def as_of(self, date: DateLike | None) -> Self:
         """The graph as if its file ended on `date`, that day included."""
@@ -125,11 +128,13 @@ class TemporalGraph:
             raise NYearsError(
                 f"the graph is empty as of {date}: its first event is on {format_date(self.first)}"
             )
-        graph = self.before(cutoff)
-        if cutoff > self.end and max(cutoff, graph.end) - self.end > self._normal_gap():
+        graph, calendar = self.before(cutoff), self.calendar
+        end = calendar.period_end
+        if cutoff > end and max(cutoff, graph.end) - end > self._normal_gap():
+            strays = f", but for {calendar.strays:,} stray" * bool(calendar.strays)
             raise NYearsError(
-                f"{date} is well past the last event ({format_date(self.last)}), so missing data would count "
-                f"as 'no link'; use {format_date(self.end - 1)} or earlier"
+                f"{date} is well past the last event ({format_date(calendar.last)}{strays}), so missing data "
+                f"would count as 'no link'; use {format_date(self.end - 1)} or earlier"
             )
         return graph
 
@@ -149,10 +154,14 @@ class TemporalGraph:
 
     def _normal_gap(self) -> float:
         """How long this graph may fall silent: its longest recent pause, or a hundredth of its history."""
-        span = self.last - self.first
-        recent = np.unique(self.time[self.time >= self.last - max(span // 4, 1)] // DAY)
-        pause = np.diff(recent).max(initial=1) * DAY
-        if self.resolution in ("year", "month"):
+        last, gaps = self.calendar.last, self.calendar.gaps
+        span = last - max(self.first, self.start)
+        days = np.unique(self.time[(self.time >= last - max(span // 4, 1)) & (self.time <= last)] // DAY)
+        pauses = np.diff(days)
+        for gap in gaps:
+            pauses[(days[:-1] * DAY < gap.end) & (days[1:] * DAY >= gap.start)] = 1
+        pause = pauses.max(initial=1) * DAY
+        if PERIOD_LENGTH[self.resolution] > DAY:
             return max(pause - 0.9 * PERIOD_LENGTH[self.resolution], span / 100)
         return max(pause, span / 100)
 

@@ -44,8 +44,8 @@ def measure_ties(snapshot: Snapshot, horizon: float) -> Ties:
         np.empty((nodes, 2), np.int32),
         np.zeros((nodes, SIZE, SIZE), np.float32),
     )
-    history = snapshot.neighbours.starts, snapshot.link_ids, links.starts, links.times
-    run_ranges(_measure, nodes, *history, snapshot.cutoff, TICKS_PER_HORIZON / horizon, *ties)
+    history = snapshot.neighbours.starts, snapshot.link_ids, links.starts, *snapshot.clock(horizon)
+    run_ranges(_measure, nodes, *history, TICKS_PER_HORIZON / horizon, *ties)
     return ties
 
 

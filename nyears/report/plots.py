@@ -27,12 +27,16 @@ def plot_growth(graph: TemporalGraph, marks: pd.Series | tuple[str, ...] = ()) -
     arrival = np.full(graph.node_count, graph.end)
     for end in (links.low, links.high):
         np.minimum.at(arrival, end, links.first)
+    steps = np.linspace(graph.start, graph.end, 200)
     moments = np.unique(
-        [nearest_boundary(time, graph.resolution) for time in np.linspace(graph.start, graph.end, 200)]
+        [*(min(nearest_boundary(time, graph.resolution), graph.end) for time in steps), graph.end]
     )
-    series = {"Nodes": arrival, "Linked pairs": links.first, "Events": links.times}
+    series = {"Nodes": arrival[arrival < graph.end], "Linked pairs": links.first, "Events": links.times}
     for axes, (title, times) in zip(figure.subplots(1, 3), series.items(), strict=True):
-        dates, counts = moments.astype("datetime64[s]"), np.r_[0, np.histogram(times, moments)[0].cumsum()]
+        dates, counts = (
+            moments.astype("datetime64[s]"),
+            np.r_[0, np.histogram(times.clip(moments[0]), moments)[0].cumsum()],
+        )
         axes.plot(dates, counts, color=BLUE, linewidth=2)
         axes.fill_between(dates, counts, color=BLUE, alpha=0.08)
         for mark in marks:
