@@ -1,0 +1,131 @@
+"""How many new links to expect between a graph's known nodes, from its recent pace alone."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from nyears.graph.temporal import TemporalGraph
+from nyears.graph.time import DAY, PERIOD_LENGTH, YEAR, period_start
+
+MEMORY, TREND_SPAN = 1 / 4, 1 / 2  # horizons
+LEAST_LINKS = 50  # both look further back until they have seen this many
+TREND_POWER, STEEPEST_TREND = 0.4, 4
+MOST_BINS, CYCLES = 50_000, 6
+HOUR = 3600
+
+# A cycle's length, and the phase of each time in it.
+_SEASONS: tuple[tuple[float, Callable[[np.ndarray], np.ndarray]], ...] = (
+    (YEAR, lambda time: time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12),
+    (7 * DAY, lambda time: time // DAY % 7),
+    (DAY, lambda time: time // HOUR % 24),
+)
+
+
+def expected_links(graph: TemporalGraph, horizon: float, min_events: int = 1) -> float:
+    """The number of new links in the horizon after `graph.end` whose ends both have a link by then.
+
+    A recent link counts by the share of cutoffs, in the horizon before it, at which it would have been such
+    a link. Those shares are averaged over the time that holds data, allowing for seasons, and follow part
+    of the change in pace since a horizon before.
+    """
+    edges, width = _bin_edges(graph, horizon)
+    links = graph.links
+    counted, made = _tally(graph.node_count, *links, edges, float(horizon), min_events)
+    middles, exposure = (edges[:-1] + edges[1:]) // 2, np.diff(edges) / horizon
+    for start, end, *_ in (*graph.calendar.gaps, *graph.calendar.piles):
+        exposure[(edges[1:] > start) & (edges[:-1] < end)] = 0
+    if np.count_nonzero(exposure) > 2 and edges[0] == graph.start:
+        exposure[0] = 0  # no node was known before it
+    if not exposure.any():
+        return 0.5
+    counted, made = counted * (exposure > 0), made * (exposure > 0)
+
+    ahead = graph.end + ((np.arange(1000) + 0.5) * horizon / 1000).astype(np.int64)
+    busy_ahead = np.ones(len(ahead))
+    for length, phase_of in _SEASONS:
+        if width <= length / 4 and horizon < 4 * length:
+            cycle = ((graph.end - middles) // length).astype(np.int64)
+            factor = _season_factors(cycle, phase_of(middles), made, exposure)
+            exposure, busy_ahead = exposure * factor[phase_of(middles)], busy_ahead * factor[phase_of(ahead)]
+    return _extrapolate(counted[::-1], made[::-1], exposure[::-1]) * float(busy_ahead.mean())
+
+
+def _bin_edges(graph: TemporalGraph, horizon: float) -> tuple[np.ndarray, float]:
+    """Rising times up to the graph's end, and their usual distance."""
+    width = PERIOD_LENGTH[graph.resolution]
+    if width <= DAY:
+        width = max(width, DAY if horizon >= 12 * DAY else min(HOUR, horizon // 12))
+    first = max(graph.start // width, graph.end // width - MOST_BINS)
+    grid = (np.arange(first, graph.end // width + 2) * width).astype(np.int64)
+    if width > DAY:
+        grid = period_start(grid + int(width / 2), graph.resolution)
+    start = max(graph.start, int(grid[0]))
+    bounds = [start, graph.end, *(bound for gap in graph.calendar.gaps for bound in gap)]
+    return np.unique(np.r_[grid, bounds].clip(start, graph.end)), width
+
+
+def _season_factors(
+    cycle: np.ndarray, phase: np.ndarray, made: np.ndarray, exposure: np.ndarray
+) -> np.ndarray:
+    """How busy each phase is, drawn towards 1 as far as the last whole cycles disagree."""
+    cycles, phases = min(int(cycle.max()), CYCLES), 24
+    recent = cycle < cycles
+    made, exposure = (
+        np.bincount((cycle * phases + phase)[recent], values[recent], cycles * phases).reshape(-1, phases)
+        for values in (made, exposure)
+    )
+    usual = exposure * (made.sum(1) / np.maximum(exposure.sum(1), 1e-9))[:, None]
+    ratio = np.ma.masked_where(usual == 0, made / np.maximum(usual, 1e-9))
+    ratio[:, ratio.count(0) < 2] = np.ma.masked
+    if np.count_nonzero(ratio.count(0)) < 2:
+        return np.ones(phases)
+    mean, noise = ratio.mean(0), (ratio.var(0, ddof=1) / ratio.count(0)).mean()
+    trust = np.clip(1 - noise / max(mean.var(ddof=1), 1e-9), 0, 0.97)
+    return 1 + trust * (mean.filled(1) - 1)
+
+
+def _extrapolate(counted: np.ndarray, made: np.ndarray, exposure: np.ndarray) -> float:
+    """The rate of `counted` over the next horizon. The bins run backwards, and `exposure` is in horizons."""
+    age, counted_since, made_since = (np.r_[0, values.cumsum()] for values in (exposure, counted, made))
+    enough = float(np.interp(LEAST_LINKS, counted_since, age))
+    decay = -np.diff(np.exp(-age / max(MEMORY, enough)))
+    rate = decay @ (counted / np.maximum(exposure, 1e-12)) / decay.sum()
+
+    span = max(TREND_SPAN, enough)
+    lag = min(max(1, span), age[-1] - span)
+    if lag > 0:
+        now, earlier_start, earlier_end = np.interp([span, lag, lag + span], age, made_since)
+        change = np.clip((now + 10) / (earlier_end - earlier_start + 10), 1 / STEEPEST_TREND, STEEPEST_TREND)
+        rate *= change ** (TREND_POWER / max(lag, 1))
+    return max(float(rate), 0.5 / max(age[-1], 1))
+
+
+@njit(nogil=True, cache=True)
+def _tally(
+    node_count: int,
+    low: np.ndarray,
+    high: np.ndarray,
+    starts: np.ndarray,
+    times: np.ndarray,
+    edges: np.ndarray,
+    horizon: float,
+    min_events: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each bin: its links, each by its share of cutoffs; and all its links."""
+    arrival = np.full(node_count, edges[-1])
+    for link in range(len(low)):
+        arrival[low[link]] = min(arrival[low[link]], times[starts[link]])
+        arrival[high[link]] = min(arrival[high[link]], times[starts[link]])
+    counted, made = np.zeros(len(edges) - 1), np.zeros(len(edges) - 1)
+    for link in range(len(low)):
+        if starts[link + 1] - starts[link] < min_events:
+            continue
+        first, formed = times[starts[link]], times[starts[link] + min_events - 1]
+        if edges[0] <= formed < edges[-1] and formed - first < horizon:
+            place = np.searchsorted(edges, formed, "right") - 1
+            counted[place] += (
+                first - max(arrival[low[link]], arrival[high[link]], formed - horizon)
+            ) / horizon
+            made[place] += 1
+    return counted, made
