@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import horizon_options, open_graph
+from nyears.cli.forecasting import horizon_options
 from nyears.cli.options import as_of_option, config_options, machine_options
 from nyears.cli.reading import read_options
 
@@ -45,7 +45,7 @@ def backtest(
         check_output(report, (graph, settings["config"]))
     model = Forecaster(**settings)
     plan: dict[str, Any] = {"cutoffs": dates or count} if dates or count else {}
-    result = model.backtest(open_graph(graph, reading, model), as_of=as_of, **plan)
+    result = model.backtest(model.read(graph, reading), as_of=as_of, **plan)
     click.echo(result.to_json() if as_json else result)
     if report:
         from nyears.report import backtest_report

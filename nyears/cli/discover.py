@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import cluster_option, model_options, open_graph, open_model
+from nyears.cli.forecasting import cluster_option, model_options, open_model
 from nyears.cli.options import as_of_option, machine_options
 from nyears.cli.reading import read_options
 
@@ -75,7 +75,7 @@ def discover(
 
     with table_writer(out, inputs) as writer:
         forecaster = open_model(model, **options)
-        events = open_graph(graph, reading, forecaster)
+        events = forecaster.read(graph, reading)
         found = forecaster.discover(
             events, per_node or top or DEFAULT_TOP, as_of=as_of, per_node=per_node is not None, **query
         )

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import model_options, open_graph, open_model
+from nyears.cli.forecasting import model_options, open_model
 from nyears.cli.options import as_of_option, machine_options
 from nyears.cli.reading import read_options
 
@@ -38,7 +38,7 @@ def explain(
 
         check_picture(out, (graph, model))
     forecaster = open_model(model, **options)
-    explanation = forecaster.explain(open_graph(graph, reading, forecaster), a, b, as_of=as_of)
+    explanation = forecaster.explain(forecaster.read(graph, reading), a, b, as_of=as_of)
     click.echo(explanation)
     if out:
         from nyears.report import plot_explanation, save_figure

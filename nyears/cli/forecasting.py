@@ -1,6 +1,5 @@
 """Options and steps that the forecasting commands share."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -9,8 +8,6 @@ from nyears.cli.options import stacked
 
 if TYPE_CHECKING:
     from nyears.forecast.forecaster import Forecaster
-    from nyears.graph.temporal import TemporalGraph
-    from nyears.io import ReadOptions
 
 horizon_options = stacked(
     click.option("--years", type=click.FloatRange(min=0, min_open=True), help="How far ahead to forecast."),
@@ -53,13 +50,3 @@ def _load(
                 f"{folder} forecasts {model.config.horizon} ahead, not {asked.horizon}; train another model"
             )
     return model
-
-
-def open_graph(path: str, reading: "ReadOptions", model: "Forecaster") -> "TemporalGraph":
-    """Read a graph for a model. One that was trained with --bipartite needs no reminder."""
-    from nyears.common.threads import using_threads
-    from nyears.io import read_graph
-
-    two_sided = bool(model.weights and model.weights.graph and model.weights.graph.bipartite)
-    with using_threads(model.config.threads):
-        return read_graph(path, replace(reading, bipartite=reading.bipartite or two_sided))

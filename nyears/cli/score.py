@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import cluster_option, model_options, open_graph, open_model
+from nyears.cli.forecasting import cluster_option, model_options, open_model
 from nyears.cli.options import as_of_option, machine_options
 from nyears.cli.reading import read_options
 
@@ -34,4 +34,4 @@ def score(
     if out:
         check_output(out, (graph, pairs, model))
     forecaster = open_model(model, **options)
-    forecaster.score_to_file(open_graph(graph, reading, forecaster), pairs, out, as_of=as_of, reading=reading)
+    forecaster.score_to_file(forecaster.read(graph, reading), pairs, out, as_of=as_of, reading=reading)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from nyears.cli.forecasting import horizon_options, open_graph
+from nyears.cli.forecasting import horizon_options
 from nyears.cli.options import as_of_option, config_options, machine_options
 from nyears.cli.reading import read_options
 
@@ -38,7 +38,7 @@ def train(
     model = Forecaster(network={"name": network}, **settings)
     check_model_output(out, model.kind)
     checkpoint = Path(f"{Path(out).resolve()}.checkpoint")
-    model.fit(open_graph(graph, reading, model), as_of=as_of, checkpoint=checkpoint)
+    model.fit(model.read(graph, reading), as_of=as_of, checkpoint=checkpoint)
     if is_main_process():
         model.save(out)
         checkpoint.unlink(missing_ok=True)

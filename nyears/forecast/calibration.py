@@ -4,49 +4,66 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nyears.graph.snapshot import Snapshot
+LEAST_SLOPE = 0.01  # near zero the graph is unpredictable; a negative slope would only be noise
+LEAST_TOP_SLOPE = 0.25  # of the slope below the knee
 
 
 class Calibration(NamedTuple):
-    """log-odds = slope * logit + base log-odds + bias, with a bias for no, one and two newcomers."""
+    """log-odds = `curve(logit)` + bias, with a bias for no, one and two newcomers.
+
+    Only the differences between the biases last: each snapshot that is scored sets its own level.
+    """
 
     slope: float
     bias: tuple[float, ...]
+    knee: float = 0
+    bend: float = 0  # added to the slope above the knee, as the likeliest pairs are the easiest to overrate
 
-
-def base_log_odds(snapshot: Snapshot, horizon: float) -> float:
-    """The log of the share of pairs that first linked in the last horizon. It tracks the graph's pace."""
-    first, nodes, left = snapshot.graph.links.first, snapshot.node_count, snapshot.left_count
-    recent = np.count_nonzero((first >= snapshot.cutoff - horizon) & (first < snapshot.cutoff))
-    return float(np.log((recent + 1) / (left * (nodes - left) if left else nodes * nodes / 2)))
+    def curve(self, logits: np.ndarray) -> np.ndarray:
+        scaled = np.float32(self.slope) * logits
+        if self.bend:
+            scaled += np.float32(self.bend) * np.maximum(logits - np.float32(self.knee), 0)
+        return scaled
 
 
 def calibrate(
-    logits: np.ndarray,
-    label: np.ndarray,
-    offset: np.ndarray,
-    newcomers: np.ndarray,
-    *,
-    fit_slope: bool = False,
+    logits: np.ndarray, label: np.ndarray, offset: np.ndarray, newcomers: np.ndarray
 ) -> Calibration:
-    """Logistic regression on sampled pairs. `offset` holds their sampling offsets and the base log-odds.
+    """The biases, from sampled pairs. `offset` holds their sampling offsets and the log base rate."""
+    common, one, two = _regress(logits + offset, label, newcomers, [])
+    return Calibration(1.0, (common, common + one, common + two))
 
-    Where links are few, a weak prior holds the slope near 1 and the newcomers' biases near the others'.
+
+def calibrate_curve(
+    logits: np.ndarray, label: np.ndarray, offset: np.ndarray, newcomers: np.ndarray
+) -> Calibration:
+    """As `calibrate`, with the curve too. The network must not have learned from these pairs."""
+    knee = float(np.quantile(logits[label & (newcomers == 0)], 0.6))
+    above, centred = np.maximum(logits - knee, 0), logits - logits.mean(dtype=np.float64)
+    *_, tilt, bend = _regress(logits + offset, label, newcomers, [centred, above])
+    slope = max(1 + tilt, LEAST_SLOPE)
+    curved = Calibration(slope, (), knee, float(np.clip(bend, (LEAST_TOP_SLOPE - 1) * slope, 0)))
+    return curved._replace(bias=calibrate(curved.curve(logits), label, offset, newcomers).bias)
+
+
+def _regress(
+    log_odds: np.ndarray, label: np.ndarray, newcomers: np.ndarray, terms: list[np.ndarray]
+) -> list[float]:
+    """Logistic regression for what to add: to all pairs, for one and for two newcomers, and by each term.
+
+    Where links are few, a weak prior holds all but the first near 0.
     """
-    centre = logits.mean(dtype=np.float64)
-    inputs = np.c_[np.ones(len(label)), newcomers == 1, newcomers == 2, (logits - centre) * fit_slope]
-    prior, weights = np.array([1e-3, 0.1, 0.1, 20]), np.zeros(4)
+    inputs = np.column_stack([np.ones(len(label)), newcomers == 1, newcomers == 2, *terms])
+    prior = np.array([1e-3, 0.1, 0.1, *[20] * len(terms)])
+    weights = np.zeros(len(prior))
     for _ in range(100):
-        chance = sigmoid(logits + offset + inputs @ weights)
+        chance = sigmoid(log_odds + inputs @ weights)
         curvature = (inputs.T * (chance * (1 - chance))) @ inputs + np.diag(prior)
         step = np.linalg.solve(curvature, inputs.T @ (label - chance) - prior * weights)
         weights += step / max(1, np.abs(step).max())  # a full Newton step overshoots far from the answer
         if np.abs(step).max() < 1e-9:
             break
-    common, one, two, tilt = weights
-    return Calibration(
-        float(1 + tilt), tuple(float(common - tilt * centre + extra) for extra in (0, one, two))
-    )
+    return weights.tolist()
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

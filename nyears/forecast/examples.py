@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nyears.forecast.calibration import base_log_odds
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import TrainingPairs
 from nyears.images.axes import SIZE
@@ -36,7 +35,7 @@ class Examples:
         snapshot = renderer.snapshot
         ends = np.stack(renderer.order(pairs.a, pairs.b), axis=1)
         self.label, self.newcomers, self.shape = pairs.label, pairs.newcomers, renderer.shape
-        self.offset = pairs.offset + np.float32(base_log_odds(snapshot, renderer.horizon))
+        self.offset = pairs.offset + np.float32(outcome.log_base_rate)
         self.share_of_horizon = (outcome.end - snapshot.cutoff) / renderer.horizon
         self.link_count = outcome.known_links.shape[1]
         self.new_links = np.r_[outcome.link_counts[snapshot.nodes], 0][ends].astype(np.float32)
@@ -73,7 +72,7 @@ class Pool:
 
     def __init__(self, windows: Sequence[Examples], device: str) -> None:
         self.device, self.shape, self.group_count = device, windows[0].shape, 3 * len(windows)
-        targets = [np.c_[w.label, w.offset + np.log(w.share_of_horizon), w.new_links] for w in windows]
+        targets = [np.c_[w.label, w.offset, w.new_links] for w in windows]
         self.targets = torch.tensor(np.concatenate(targets), dtype=torch.float32, device=device)
         groups = [3 * index + window.newcomers.astype(np.int64) for index, window in enumerate(windows)]
         self.groups = torch.tensor(np.concatenate(groups), device=device)

@@ -1,6 +1,7 @@
 """The forecaster: fit it to a graph, then score or discover pairs."""
 
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -19,10 +20,11 @@ from nyears.forecast.pretrained import PRETRAINED, recalibrate
 from nyears.forecast.scorer import Scorer
 from nyears.forecast.tables import named_pairs, scored_tables
 from nyears.forecast.weights import Weights
+from nyears.graph.calendar import Calendar
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DateLike, format_date
-from nyears.graph.windows import check_history, whole_periods
+from nyears.graph.windows import check_dates, check_history, whole_periods
 from nyears.images.layouts import make_renderer
 from nyears.io import ReadOptions, read_graph, table_writer
 
@@ -66,6 +68,8 @@ class Forecaster(Model[ForecastConfig]):
         self.validation: Validation | None = None
         self._on_cluster = False
         self._prepared: _Prepared | None = None
+        self._converted: tuple[TemporalGraph, TemporalGraph] | None = None
+        self._noted: Calendar | None = None
 
     @classmethod
     def pretrained(
@@ -98,7 +102,7 @@ class Forecaster(Model[ForecastConfig]):
 
         With a `checkpoint` file, an interrupted run goes on from there; delete it once the model is saved.
         """
-        graph, device = read_graph(graph).as_of(as_of), self.device
+        graph, device = self._history(read_graph(graph), as_of), self.device
         check_history(graph, self.config.horizon_seconds)
         from nyears.forecast.training import train
 
@@ -106,7 +110,7 @@ class Forecaster(Model[ForecastConfig]):
             self.weights, self.validation = train(
                 graph, self.config, device, validate=validate, checkpoint=checkpoint
             )
-        self._prepared = None
+        self._prepared = self._converted = None
         return self
 
     def use_cluster(self, address: str = "auto") -> Self:
@@ -115,44 +119,64 @@ class Forecaster(Model[ForecastConfig]):
         self._on_cluster, self._prepared = True, None
         return self
 
+    def read(self, graph: Any, options: ReadOptions | None = None) -> TemporalGraph:
+        """`read_graph`, with the options that the training graph was read with wherever none is given."""
+        learned = self.weights and self.weights.graph
+        remembered, is_ready = learned.reading if learned else {}, isinstance(graph, TemporalGraph)
+        if is_ready:  # what was chosen when it was read stands
+            remembered = {name: value for name, value in remembered.items() if name not in graph.reading}
+            if options is None and (converted := self._converted) and converted[0] is graph:
+                return converted[1]
+        with using_threads(self.config.threads):
+            read = read_graph(graph, replace(options or ReadOptions(), remembered=remembered))
+        if is_ready and options is None and read is not graph:
+            self._converted = graph, read
+        return read
+
     def scorer(self, graph: Any, as_of: DateLike | None = None) -> Scorer:
         """The model made ready for one graph. The latest is kept, so further calls on it start at once."""
         self._require_fitted()
-        graph = read_graph(graph)
+        graph = self.read(graph)
         prepared = self._prepared  # read once: another thread may replace it at any moment
         if not (prepared and prepared.graph is graph and prepared.as_of == as_of):
             prepared = self._prepared = None  # frees its memory first
             with self._threads():
-                prepared = self._prepared = _Prepared(graph, as_of, self._prepare(graph.as_of(as_of)))
+                prepared = self._prepared = _Prepared(graph, as_of, self._prepare(graph, as_of))
         return prepared.scorer
 
-    def _prepare(self, graph: TemporalGraph) -> Scorer:
-        weights = self.weights
+    def _history(self, graph: TemporalGraph, as_of: DateLike | None) -> TemporalGraph:
+        """The graph up to the day that forecasts run from, with notes on what is assumed of its dates."""
+        past, horizon = graph.as_of(as_of), self.config.horizon_seconds
+        check_dates(past, horizon)
+        if past.calendar != self._noted:
+            self._noted = past.calendar
+            for remark in past.calendar.remarks(horizon):
+                note(f"Note: {remark}")
+        return past
+
+    def _prepare(self, whole: TemporalGraph, as_of: DateLike | None) -> Scorer:
+        weights, graph = self.weights, self._history(whole, as_of)
         assert weights is not None
         horizon = whole_periods(graph, self.config.horizon_seconds)
-        calibration = weights.calibration
         if weights.graph is None:
             calibration = recalibrate(weights, graph, horizon, self.device)
-        elif weights.graph.bipartite != graph.bipartite:
-            kind = (
-                "a two-sided graph; read this one with"
-                if weights.graph.bipartite
-                else "a one-sided graph; omit"
-            )
-            raise NYearsError(f"the model was trained on {kind} --bipartite")
-        elif weights.graph.end > graph.end:
-            note(
-                f"Note: the model learned from links up to {format_date(weights.graph.end - 1)}. If they "
-                f"came from this graph, a forecast as of {format_date(graph.end - 1)} is no fair test of it"
-            )
+        else:
+            calibration = weights.calibration
+            weights.graph.compare(whole, graph.end)
         renderer = make_renderer(Snapshot(graph), horizon, self.config.image, weights.pixels)
         engine = weights.engine(renderer, "cpu" if self._on_cluster else self.device)
         engine = ClusterEngine(engine) if self._on_cluster else engine
-        return Scorer(renderer, engine, calibration, fast=weights.config.splits_by_node)
+        return Scorer(
+            renderer,
+            engine,
+            calibration,
+            min_events=self.config.min_events,
+            fast=weights.config.splits_by_node,
+        )
 
     def score(self, graph: Any, pairs: Any, *, as_of: DateLike | None = None) -> "pd.DataFrame":
         """`pairs` (a file, frame, (n, 2) array or list), in order, with `probability` and `status` added."""
-        graph = read_graph(graph)
+        graph = self.read(graph)
         stream = named_pairs(graph, pairs)
         with self._threads():
             return to_frame(pa.concat_tables(scored_tables(self.scorer(graph, as_of), stream)))
@@ -168,7 +192,7 @@ class Forecaster(Model[ForecastConfig]):
     ) -> None:
         """As `score`, in constant memory, to CSV or Parquet (None: stdout). `reading` is for the pairs."""
         with self._threads(), table_writer(out, (graph, pairs)) as writer:
-            graph = read_graph(graph)
+            graph = self.read(graph)
             stream = named_pairs(graph, pairs, reading)
             for encoded in ordered_map(writer.encode, scored_tables(self.scorer(graph, as_of), stream)):
                 writer.append(encoded)
@@ -194,7 +218,7 @@ class Forecaster(Model[ForecastConfig]):
         from nyears.forecast.backtest import backtest
 
         with self._threads():
-            return backtest(read_graph(graph).as_of(as_of), self.config, **plan)
+            return backtest(self._history(self.read(graph), as_of), self.config, **plan)
 
     def _threads(self) -> AbstractContextManager[None]:
         if not self.config.splits_by_node:

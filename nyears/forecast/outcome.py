@@ -38,6 +38,11 @@ class Outcome:
         links = self.snapshot.number(np.stack([self.a, self.b]))
         return links[:, self.snapshot.newcomers_in(*links) == 0]
 
+    @property
+    def log_base_rate(self) -> float:
+        """The log of the share of pairs of known nodes that are new links."""
+        return float(np.log((self.known_links.shape[1] + 1) / (self.snapshot.unlinked_pairs + 1)))
+
     @cached_property
     def _keys(self) -> np.ndarray:
         return np.r_[pair_keys(self.a, self.b), np.iinfo(np.int64).max]

@@ -37,24 +37,42 @@ def training_pairs(
     kept = rng.random(len(kind)) < rate[kind]
     count = int(np.clip(NEGATIVES_PER_POSITIVE * kept.sum(), 1000, max(1000, (1 - MOST_POSITIVES) * most)))
 
-    legs = (
-        renderer.walks.lists if snapshot.graph.bipartite and isinstance(renderer, TimelineRenderer) else None
-    )
-    samplers: list[tuple[_ByEnds | _ByPaths, int]] = [
-        (_ByEnds(outcome, np.ones(snapshot.node_count)), count // 2),
-        (_ByEnds(outcome, _recent_activity(snapshot, renderer.horizon)), count // 4),
-    ]
-    if legs or not snapshot.graph.bipartite:
-        samplers.append((_ByPaths(snapshot, legs or snapshot.neighbours), count // 4))
-    drawn = np.hstack([sampler.draw(size, rng) for sampler, size in samplers])
+    sampler = PairSampler(snapshot, renderer, count, outcome.arrivals)
+    drawn = sampler.draw(rng)
     negatives = drawn[:, outcome.stays_unlinked(*drawn)]
     a, b = np.hstack([[outcome.a[kept], outcome.b[kept]], negatives])
-    density = sum(size * sampler.chance(a, b) for sampler, size in samplers)
+    density = sampler.density(a, b)
 
     a, b = snapshot.number(a), snapshot.number(b)
     newcomers = snapshot.newcomers_in(a, b)
     label = np.arange(len(a)) < kept.sum()
     return TrainingPairs(a, b, label, np.log(rate[newcomers] / density).astype(np.float32), newcomers)
+
+
+class PairSampler:
+    """About `count` pairs in the graph's numbers: half uniform, a quarter recently active, a quarter near.
+
+    Some may be linked already, or a node and itself. `arrivals` are nodes with no link yet to draw too.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, renderer: Renderer, count: int, arrivals: np.ndarray | None = None
+    ) -> None:
+        self._parts: list[tuple[_ByEnds | _ByPaths, int]] = [
+            (_ByEnds(snapshot, np.ones(snapshot.node_count), arrivals), count // 2),
+            (_ByEnds(snapshot, _recent_activity(snapshot, renderer.horizon), arrivals), count // 4),
+        ]
+        if not snapshot.graph.bipartite:
+            self._parts.append((_ByPaths(snapshot, snapshot.neighbours), count // 4))
+        elif isinstance(renderer, TimelineRenderer):
+            self._parts.append((_ByPaths(snapshot, renderer.walks.lists), count // 4))
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        return np.hstack([part.draw(size, rng) for part, size in self._parts])
+
+    def density(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """How many times `draw` is expected to give each pair."""
+        return np.sum([size * part.chance(a, b) for part, size in self._parts], axis=0)
 
 
 def _recent_activity(snapshot: Snapshot, horizon: float) -> np.ndarray:
@@ -69,11 +87,12 @@ def _recent_activity(snapshot: Snapshot, horizon: float) -> np.ndarray:
 class _ByEnds:
     """Two ends drawn apart, by weight. Nodes that arrive in the window get a small, even share."""
 
-    def __init__(self, outcome: Outcome, weight: np.ndarray) -> None:
-        graph = outcome.snapshot.graph
+    def __init__(self, snapshot: Snapshot, weight: np.ndarray, arrivals: np.ndarray | None) -> None:
+        graph = snapshot.graph
         chance = np.zeros(graph.node_count)
-        chance[outcome.snapshot.nodes] = weight / weight.sum()
-        chance[outcome.arrivals] = NEWCOMER_SHARE / max(len(outcome.arrivals), 1)
+        chance[snapshot.nodes] = weight / weight.sum()
+        if arrivals is not None:
+            chance[arrivals] = NEWCOMER_SHARE / max(len(arrivals), 1)
         left = np.arange(graph.node_count) < (graph.left_count or graph.node_count)
         sides = chance * left, chance * (~left if graph.bipartite else left)
         self.first, self.second = (side / side.sum() for side in sides)

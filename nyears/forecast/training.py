@@ -19,19 +19,21 @@ from nyears.forecast.evaluation import MODEL, Validation, auc_table, held_out_pa
 from nyears.forecast.examples import Examples, Pool
 from nyears.forecast.learner import BATCH_SIZE, pool_logits, train_network
 from nyears.forecast.networks import Network, check_network
+from nyears.forecast.origin import TrainingGraph
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import TrainingPairs, training_pairs
-from nyears.forecast.weights import TrainingGraph, Weights
+from nyears.forecast.weights import Weights
 from nyears.graph.paths import HEURISTICS
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
-from nyears.graph.windows import training_cutoffs, whole_periods, window_ending, window_from
+from nyears.graph.windows import latest_window, training_cutoffs, whole_periods, window_from
 from nyears.images.layouts import make_renderer
 from nyears.images.node_ids import pixel_names
 from nyears.images.renderer import Renderer
 
 LEAST_LINKS = 5
+VARIED_WINDOWS = 9
 PAIRS_IN_MEMORY = 50_000_000
 
 
@@ -49,7 +51,7 @@ class History:
 def draw_history(graph: TemporalGraph, config: ForecastConfig, *, validate: bool = True) -> History:
     """Sample and draw pairs at many cutoffs. A window that would pass the end of the data is cut short."""
     horizon = whole_periods(graph, config.horizon_seconds)
-    last = window_ending(graph, horizon, graph.end)
+    last = latest_window(graph, horizon) if validate else None
     history = History(pixels=pixel_names(Snapshot(graph)) if config.image.layout == "node_ids" else None)
 
     def examples(renderer: Renderer, end: int) -> Iterator[Examples]:
@@ -65,14 +67,16 @@ def draw_history(graph: TemporalGraph, config: ForecastConfig, *, validate: bool
     def draw(cutoff: int) -> tuple[list[Examples], list[Examples]]:
         renderer = make_renderer(Snapshot(graph, cutoff), horizon, config.image, history.pixels)
         drawn = list(examples(renderer, graph.end))
-        if not validate:
+        if last is None:
             return drawn, []
         if cutoff == last.cutoff:
-            _draw_tests(history, renderer, config)
+            _draw_tests(history, renderer, last.end, config)
         whole, early = (window_from(graph, horizon, cutoff, end) for end in (graph.end, last.cutoff))
         return drawn, drawn if whole == early else list(examples(renderer, last.cutoff))
 
     cutoffs = training_cutoffs(graph, horizon, config.training.cutoffs)
+    if last and last.cutoff not in cutoffs:
+        cutoffs = sorted([*cutoffs, last.cutoff], reverse=True)
     # A snapshot on each thread is quickest, where there is room for them all.
     each = ordered_map if graph.pair_count * thread_count() <= PAIRS_IN_MEMORY else map
     with single_threaded_blas():
@@ -91,9 +95,9 @@ def _can_teach(windows: list[Examples]) -> bool:
     return any(window.link_count >= LEAST_LINKS for window in windows)
 
 
-def _draw_tests(history: History, renderer: Renderer, config: ForecastConfig) -> None:
+def _draw_tests(history: History, renderer: Renderer, end: int, config: ForecastConfig) -> None:
     snapshot = renderer.snapshot
-    outcome = Outcome(snapshot, snapshot.graph.end, config.min_events)
+    outcome = Outcome(snapshot, end, config.min_events)
     populations = held_out_pairs(outcome, config.training.test_pairs, np.random.default_rng(config.seed))
     for name, (a, b, label) in populations.items():
         pairs = TrainingPairs(a, b, label, np.zeros(len(a), np.float32), np.zeros(len(a), np.uint8))
@@ -109,9 +113,13 @@ def _draw_tests(history: History, renderer: Renderer, config: ForecastConfig) ->
 
 
 def sample_count(windows: list[Examples], config: ForecastConfig) -> int:
-    """How many pairs to show. It grows slowly with the links, as long training memorises single nodes."""
+    """How many pairs to show. It grows slowly with the links, as long training memorises single nodes.
+
+    With few windows, as in a graph dated by year, that happens sooner.
+    """
     links = sum(window.link_count for window in windows)
-    return config.training.samples or int(np.clip(1500 * np.sqrt(links), 50_000, 2_000_000))
+    variety = min(len(windows) / VARIED_WINDOWS, 1)
+    return config.training.samples or int(np.clip(1500 * np.sqrt(links) * variety, 25_000, 2_000_000))
 
 
 def train(
@@ -131,7 +139,7 @@ def train(
         Pool(history.windows, device), sample_count(history.windows, config), config, checkpoint=saved
     )
     calibration = calibrate_on(network, history.windows, config, device)
-    learned_from = TrainingGraph(graph.end, graph.bipartite)
+    learned_from = TrainingGraph.of(graph)
     return Weights(
         config, history.windows[0].shape, network.arrays(), calibration, learned_from, history.pixels
     ), validation
@@ -140,10 +148,10 @@ def train(
 def calibrate_on(
     network: Network, windows: list[Examples], config: ForecastConfig, device: str
 ) -> Calibration:
-    """Set the base rates from the latest whole window."""
+    """Set the newcomers' base rates from the latest whole window."""
     window = max(windows, key=lambda window: round(window.share_of_horizon, 1))
     logits = pool_logits(network, Pool([window], device), config.training.batch_size or BATCH_SIZE)
-    return calibrate(logits, window.label, window.offset + np.log(window.share_of_horizon), window.newcomers)
+    return calibrate(logits, window.label, window.offset, window.newcomers)
 
 
 def _validate(

@@ -40,7 +40,7 @@ class Trees:
     booster: HistGradientBoostingClassifier
     calibration: Calibration
 
-    def scorer(self, renderer: TimelineRenderer) -> Scorer:
+    def scorer(self, renderer: TimelineRenderer, min_events: int = 1) -> Scorer:
         """The trees in the network's place, for anything that takes a `Scorer`."""
 
         def logits(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -50,10 +50,7 @@ class Trees:
                 out[rows] = self.booster.decision_function(_features(renderer, first[rows], second[rows]))
             return out
 
-        return Scorer(renderer, logits, self.calibration)
-
-    def log_odds(self, renderer: TimelineRenderer, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return self.scorer(renderer).log_odds(a, b)
+        return Scorer(renderer, logits, self.calibration, min_events=min_events)
 
 
 def fit_trees(windows: list[Examples], seed: int = 0) -> Trees:
@@ -91,7 +88,7 @@ def _sample(window: Examples, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray,
         first, second = (planes[:, end * ends - 1, : len(END_LEGEND)] for end in (1, 2))
         features.append(np.hstack([first, second, _pair_legend(planes[:, 2 * ends :])]))
     nothing = np.empty((0, 2 * len(END_LEGEND) + len(PAIR_LEGEND)), np.float32)
-    offset = window.offset[rows] + np.log(window.share_of_horizon)
+    offset = window.offset[rows]
     return np.vstack([nothing, *features]), window.label[rows], offset.astype(np.float64)
 
 

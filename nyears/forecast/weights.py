@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pyarrow as pa
@@ -12,17 +12,13 @@ from nyears.common.model_folder import Arrays
 from nyears.forecast.calibration import Calibration
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.engines import CompiledEngine, Engine
+from nyears.forecast.origin import TrainingGraph
 from nyears.forecast.programs import tensors_for
 from nyears.images.renderer import Renderer
 from nyears.images.timeline import TimelineRenderer
 
 if TYPE_CHECKING:
     from nyears.forecast.networks import Network, TimelineNetwork
-
-
-class TrainingGraph(NamedTuple):
-    end: int
-    bipartite: bool
 
 
 @dataclass
@@ -66,7 +62,8 @@ class Weights:
         if self.pixels is not None:
             arrays["pixels"] = np.frombuffer(json.dumps(self.pixels.to_pylist()).encode(), np.uint8)
         graph = self.graph and self.graph._asdict()
-        return arrays, {"image_shape": self.shape, "calibration": self.calibration._asdict(), "graph": graph}
+        calibration = {"slope": self.calibration.slope, "bias": self.calibration.bias}
+        return arrays, {"image_shape": self.shape, "calibration": calibration, "graph": graph}
 
     @classmethod
     def from_state(cls, config: ForecastConfig, arrays: Arrays, info: dict[str, Any]) -> Self:
@@ -89,6 +86,6 @@ class Weights:
             (channels, rows, columns),
             tensors,
             Calibration(slope, (known, one_new, both_new)),
-            None if graph is None else TrainingGraph(int(graph["end"]), bool(graph["bipartite"])),
+            None if graph is None else TrainingGraph.from_json(graph),
             pa.array(json.loads(arrays["pixels"].tobytes())) if config.image.layout == "node_ids" else None,
         )

@@ -136,7 +136,7 @@ def test_a_name_on_both_sides_means_the_source(model, graph, capsys):
 
 def test_the_model_and_the_graph_must_agree(model, graph, orders, small_model):
     with pytest.raises(NYearsError, match="two-sided graph"):
-        model.discover(orders)
+        model.discover(read_graph(orders, bipartite=False))
     with pytest.raises(NYearsError, match="one-sided graph"):
         small_model.discover(graph)
 

@@ -66,7 +66,7 @@ def test_a_network_that_is_wrong_about_a_graph_still_gives_its_base_rate(small_g
 
         monkeypatch.setattr(Weights, "engine", backwards)
         scorer = Forecaster.pretrained(years=3).scorer(small_graph)
-        assert scorer.slope == pytest.approx(0.01)
+        assert scorer.curve(np.float32(-100)) == pytest.approx(-1)
         return scorer.probability(*np.triu_indices(100, 1)).mean()
 
     assert mean_probability(0) == pytest.approx(mean_probability(10), rel=0.01)

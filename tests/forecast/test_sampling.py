@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nyears.forecast.calibration import calibrate, sigmoid
+from nyears.forecast.calibration import calibrate_curve, sigmoid
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import held_out_pairs
 from nyears.forecast.outcome import Outcome
@@ -88,13 +88,15 @@ def test_the_tested_model_sees_nothing_of_the_last_window(small_graph):
         np.testing.assert_array_equal(one.new_links, other.new_links)
 
 
-def test_calibration_recovers_a_slope_and_biases():
+@pytest.mark.parametrize("bend", [0, -0.3])
+def test_calibration_recovers_a_curve_and_biases(bend):
     rng = np.random.default_rng(0)
     logits, offset, newcomers = (
         rng.normal(3, 2, 60_000),
         rng.normal(0, 1, 60_000),
         rng.integers(3, size=60_000),
     )
-    label = rng.random(60_000) < sigmoid(0.6 * logits + offset + np.array([-3, -2, -4])[newcomers])
-    slope, bias = calibrate(logits, label, offset, newcomers, fit_slope=True)
-    assert (slope, *bias) == pytest.approx((0.6, -3, -2, -4), abs=0.08)
+    truth = 0.6 * logits + bend * np.maximum(logits - 4.5, 0) + np.array([-3, -2, -4])[newcomers]
+    fitted = calibrate_curve(logits, rng.random(60_000) < sigmoid(truth + offset), offset, newcomers)
+    assert np.abs(fitted.curve(logits) + np.take(fitted.bias, newcomers) - truth).mean() < 0.04
+    assert fitted.bend == pytest.approx(bend, abs=0.07)

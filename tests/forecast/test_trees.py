@@ -18,12 +18,15 @@ def test_the_trees_learn_true_odds_and_not_the_sampler(small_graph):
     a, b = np.triu_indices(snapshot.node_count, 1)
     a, b = (end[~snapshot.linked(a, b)] for end in (a, b))
     label = Outcome(snapshot, small_graph.end).links(*snapshot.nodes[[a, b]])
-    renderer = TimelineRenderer(snapshot, 3 * YEAR)
+    renderer = TimelineRenderer(Snapshot(small_graph.before(snapshot.cutoff)), 3 * YEAR)
 
     # With the offsets in its loss, the booster has the base rate before any calibration.
     assert abs(trees.calibration.bias[0]) < 0.3
-    probability = trees.scorer(renderer).probability(a, b)
+    scorer = trees.scorer(renderer)
+    probability = scorer.probability(a, b)
     high = probability > np.quantile(probability, 0.9)
     for part in (high, ~high):
-        assert probability[part].mean() == pytest.approx(label[part].mean(), rel=0.4)
-    np.testing.assert_array_equal(trees.log_odds(renderer, a, b), trees.log_odds(renderer, b, a))
+        assert probability[part].sum() / probability.sum() == pytest.approx(
+            label[part].sum() / label.sum(), rel=0.3
+        )
+    np.testing.assert_array_equal(scorer.log_odds(a, b), scorer.log_odds(b, a))

@@ -7,7 +7,15 @@ import numpy as np
 
 from nyears.common.errors import NYearsError
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import DAY, PERIOD_LENGTH, DateLike, format_date, format_horizon, nearest_boundary
+from nyears.graph.time import (
+    DAY,
+    PERIOD_LENGTH,
+    DateLike,
+    format_date,
+    format_horizon,
+    nearest_boundary,
+    period_start,
+)
 from nyears.graph.windows import HORIZONS_NEEDED, Window, whole_periods, window_ending
 
 CLOSEST = 1 / 3  # horizons between two cutoffs
@@ -17,16 +25,18 @@ MOST = 100
 def past_windows(graph: TemporalGraph, horizon: float, cutoffs: int | Iterable[DateLike]) -> list[Window]:
     """Earliest first. A count of cutoffs goes back a horizon at a time, or less if the history is short."""
     length, period = whole_periods(graph, horizon), PERIOD_LENGTH[graph.resolution]
+    is_whole = graph.end == graph.calendar.period_end
+    end = graph.end if is_whole else int(period_start(graph.end, graph.resolution))
     # Cutoffs fall between days wherever they can, so that --as-of can name them.
     grain = (
         "day"
         if graph.resolution == "second" and graph.end % DAY == 0 and length >= 3 * DAY
         else graph.resolution
     )
-    latest = nearest_boundary(window_ending(graph, horizon, graph.end).cutoff, grain)
+    latest = nearest_boundary(window_ending(graph, horizon, end).cutoff, grain)
     room = latest - graph.start - np.ceil(HORIZONS_NEEDED * length / period - 1e-3) * period
     if room < -0.05 * period:
-        fitting = round((graph.end - graph.start) / period) // (HORIZONS_NEEDED + 1) * period
+        fitting = round((end - graph.start) / period) // (HORIZONS_NEEDED + 1) * period
         fix = f"a horizon of {format_horizon(fitting)} would fit" if fitting else "no horizon would fit"
         raise NYearsError(
             f"the history ({format_date(graph.first)} to {format_date(graph.end - 1)}) is too short to "
@@ -50,8 +60,6 @@ def past_windows(graph: TemporalGraph, horizon: float, cutoffs: int | Iterable[D
             f"graph; use {format_date(latest - 1)} or earlier"
         )
     return [
-        Window(
-            start, graph.end if start >= latest else min(nearest_boundary(start + length, grain), graph.end)
-        )
+        Window(start, end if start >= latest else min(nearest_boundary(start + length, grain), end))
         for start in sorted(starts)
     ]

@@ -45,6 +45,13 @@ class Backtest(Displayed):
         )
 
     @property
+    def link_counts(self) -> pd.DataFrame:
+        """For each cutoff: the number of new links `forecast`, the `actual` one, and their `ratio`."""
+        forecast = self.figures.expected_links[self.figures.method == MODEL].to_numpy()
+        actual = self.windows.new_links
+        return self.windows[["as_of"]].assign(forecast=forecast, actual=actual, ratio=forecast / actual)
+
+    @property
     def summary(self) -> str:
         top, count = TOPS[0], len(self.windows)
         precision = self.means[f"precision_at_{top}"]
@@ -65,12 +72,14 @@ class Backtest(Displayed):
             )
             rows = self.figures[self.figures.as_of == window.as_of].to_dict("records")
             tables[title] = pd.DataFrame([_cells(row) for row in rows])
-        expected = self.figures.pivot(index="as_of", columns="method", values="expected_links")[
-            [MODEL, TREES]
-        ]
-        counts = expected.add_prefix("expected by ").assign(actual=self.windows.set_index("as_of").new_links)
-        tables["Calibration: new links"] = (
-            counts.map("{:,.0f}".format).rename_axis("as of", columns=None).reset_index()
+        counts = self.link_counts
+        tables["Calibration: new links between known nodes"] = pd.DataFrame(
+            {
+                "as of": counts.as_of,
+                "forecast": counts.forecast.map("{:,.0f}".format),
+                "actual": counts.actual.map("{:,}".format),
+                "forecast / actual": counts.ratio.map("{:.2f}".format),
+            }
         )
         return tables
 

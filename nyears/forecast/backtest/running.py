@@ -27,6 +27,7 @@ from nyears.graph.paths import HEURISTICS
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DAY, DateLike, format_date
+from nyears.graph.windows import check_covered
 from nyears.images.layouts import ImageSettings
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ def backtest(
         note(f"Cutoff {place} of {len(windows)}: training as of {as_of}")
         outcome = Outcome(Snapshot(graph, window.cutoff), window.end, config.min_events)
         try:
+            check_covered(graph, config.horizon_seconds, window)
             if not held_out_pairs(outcome, 100, np.random.default_rng(0)):
                 raise NYearsError(
                     "either no pair of known nodes linked for the first time, or every pair did"
@@ -66,7 +68,7 @@ def backtest(
         trees = _trees(past, config)
         scorer = model.scorer(past)
         trials[as_of], forecasts = _try(
-            outcome, {MODEL: scorer, TREES: trees.scorer(scorer.timeline)}, config
+            outcome, {MODEL: scorer, TREES: trees.scorer(scorer.timeline, config.min_events)}, config
         )
         latest = forecasts, model, past
     if not trials:
@@ -128,7 +130,7 @@ def _try(
         row |= {f"precision_at_{top}": precision(hits[method], top, search["pairs"], links) for top in TOPS}
         if method in learners:
             calibration[method] = calibration_bins(everyone, sigmoid(scores))
-            row["expected_links"] = everyone.weight @ sigmoid(scores)
+            row["expected_links"] = learners[method].expected_links
         figures.append(row)
 
     window = {

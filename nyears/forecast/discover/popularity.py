@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nyears.forecast.calibration import base_log_odds, sigmoid
+from nyears.forecast.calibration import sigmoid
 from nyears.forecast.scorer import Scorer
 from nyears.graph.snapshot import Snapshot
 from nyears.images.timeline import TimelineRenderer
@@ -17,7 +17,7 @@ class Popularity:
     def __init__(self, scorer: Scorer, timeline: TimelineRenderer, samples: int) -> None:
         snapshot, legend = scorer.snapshot, timeline.ends.legend
         self.traits = np.c_[np.ones(len(legend)), legend, np.maximum(legend, 0)].astype(np.float32)
-        self._base_rate = np.exp(base_log_odds(snapshot, timeline.horizon), dtype=np.float32)
+        self._base_rate = np.float32(scorer.base_rate)
         a, b = _random_pairs(snapshot, samples)
         ends = self.traits[a], self.traits[b]
         weights = ridge(np.hstack(ends) if snapshot.graph.bipartite else np.add(*ends), scorer.log_odds(a, b))

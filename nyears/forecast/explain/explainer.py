@@ -48,6 +48,8 @@ class Explainer:
         image = scorer.renderer.draw(*pair)[0]
         steps = STEPS if self._config.splits_by_node else STEPS_IF_SLOW
         parts, typical_logit = attribute(self._network, image, self._typical, steps)
+        moved = float(parts.sum())
+        typical, own = scorer.curve(np.array([typical_logit, typical_logit + moved], np.float64))
         source, target, first, second = node_names(snapshot, np.r_[a, b, *scorer.renderer.order(*pair)])
         return Explanation(
             source,
@@ -55,12 +57,12 @@ class Explainer:
             format_date(snapshot.cutoff - 1),
             self._config.horizon,
             float(scorer.probability(*pair)[0]),
-            float(sigmoid(np.asarray(scorer.slope * typical_logit + scorer.bias[0]))),
+            float(sigmoid(np.asarray(typical + scorer.bias[0]))),
             {"first end": first, "second end": second, "pair": "the pair"},
             self._planes,
             image,
             self._typical,
-            scorer.slope * parts,
+            parts * np.float32((own - typical) / moved if moved else 1),
             self._cell_names,
             *self._history.paths(a, b),
             *self._history.ends(a, b),

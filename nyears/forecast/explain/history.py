@@ -39,7 +39,7 @@ class History:
 
     def dates(self, times: np.ndarray) -> np.ndarray:
         """No more exact than the graph's own dates."""
-        unit = {"year": "Y", "month": "M"}.get(self.snapshot.graph.resolution, "D")
+        unit = {"year": "Y", "quarter": "M", "month": "M"}.get(self.snapshot.graph.resolution, "D")
         return np.asarray(times).astype("datetime64[s]").astype(f"datetime64[{unit}]").astype(str)
 
     def ends(self, a: int, b: int) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -5,25 +5,23 @@ from pathlib import Path
 import numpy as np
 
 from nyears.common.progress import note
-from nyears.forecast.calibration import Calibration, base_log_odds, calibrate
+from nyears.forecast.calibration import Calibration, calibrate_curve
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import training_pairs
 from nyears.forecast.weights import Weights
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
-from nyears.graph.windows import window_ending
+from nyears.graph.windows import latest_window
 from nyears.images.timeline import TimelineRenderer
 
 PRETRAINED = Path(__file__).parent / "model"
 HORIZONS_NEEDED, LINKS_NEEDED, PAIRS = 1.25, 20, 40_000
-LEAST_SLOPE = 0.01
 
 
 def recalibrate(weights: Weights, graph: TemporalGraph, horizon: float, device: str) -> Calibration:
     """Fit the probabilities to the graph's last window or, with a note, keep those of the training graphs."""
-    if graph.end - graph.start >= HORIZONS_NEEDED * horizon:
-        window = window_ending(graph, horizon, graph.end)
+    if graph.end - graph.start >= HORIZONS_NEEDED * horizon and (window := latest_window(graph, horizon)):
         snapshot = Snapshot(graph, window.cutoff)
         outcome = Outcome(snapshot, window.end)
         if outcome.known_links.shape[1] >= LINKS_NEEDED:
@@ -32,13 +30,8 @@ def recalibrate(weights: Weights, graph: TemporalGraph, horizon: float, device: 
                 outcome, renderer, PAIRS, np.random.default_rng(0)
             )
             logits = weights.engine(renderer, device)(*renderer.order(a, b))
-            offset = offset + base_log_odds(snapshot, horizon)
-            fitted = calibrate(logits, label, offset, newcomers, fit_slope=True)
             note(f"Pretrained model, calibrated on this graph's links after {format_date(window.cutoff - 1)}")
-            # A slope near zero means the graph is unpredictable; a negative one would only be noise.
-            if fitted.slope < LEAST_SLOPE:
-                return calibrate(LEAST_SLOPE * logits, label, offset, newcomers)._replace(slope=LEAST_SLOPE)
-            return fitted
+            return calibrate_curve(logits, label, offset + outcome.log_base_rate, newcomers)
     note(
         "Note: this history is too short, or has too few new links, to calibrate the pretrained model; "
         "use its probabilities as a ranking only"
