@@ -31,7 +31,7 @@ def list_datasets() -> None:
     metavar="FOLDER",
     help="Take the publisher's files from here, with no network.",
 )
-@click.option("--out", metavar="FILE", help="Also write the links as one table, CSV or Parquet.")
+@click.option("--out", metavar="FILE", help="Also write the links as one table: CSV, Parquet or Excel.")
 def download(name: str, copies: Path | None, out: str | None) -> None:
     """Put the graph NAME in the cache, and print where its files are."""
     from nyears.io.datasets import fetch, named_dataset, show_terms

@@ -35,7 +35,7 @@ AS_TOP = 0  # --per-node with no number of its own
     help="Score every pair, or a shortlist.  [default: every pair if that is affordable]",
 )
 @click.option("--budget", type=COUNT, metavar="PAIRS", help="About how many pairs a shortlist holds.")
-@click.option("--out", metavar="FILE", help="CSV or Parquet.  [default: stdout]")
+@click.option("--out", metavar="FILE", help="CSV, Parquet or Excel.  [default: stdout]")
 @click.option("--report", metavar="FILE", help="Also write an HTML report that explains the forecasts.")
 @model_options
 @as_of_option

@@ -19,7 +19,7 @@ def distance() -> None:
 @distance.command(epilog="Example: nyears distance query data/edges.csv data/pairs.csv --out distances.csv")
 @click.argument("files", nargs=-1, required=True, metavar="[GRAPH] PAIRS")
 @click.option("--model", metavar="FOLDER", help="Estimate with this model, in place of a GRAPH.")
-@click.option("--out", metavar="FILE", help="CSV, or Parquet by extension.  [default: stdout]")
+@click.option("--out", metavar="FILE", help="CSV, or Parquet or Excel by extension.  [default: stdout]")
 @as_of_option
 @machine_options
 @read_options
@@ -39,8 +39,8 @@ def query(
     """
     if len(files) != (2 if model is None else 1):
         raise click.UsageError("give GRAPH PAIRS for exact distances, or PAIRS --model MODEL for estimates")
-    if model is not None and (as_of is not None or reading.weight is not None):
-        raise click.UsageError("--as-of and --weight describe a GRAPH; give them to `nyears distance train`")
+    if model is not None and (as_of is not None or reading.weight is not None or reading.hops):
+        raise click.UsageError("--as-of, --weight and --hops describe a GRAPH; give them to `distance train`")
 
     from nyears.common.atomic import check_output
     from nyears.common.device import resolve_device

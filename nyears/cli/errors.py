@@ -7,10 +7,16 @@ from typing import Any
 
 import click
 
+from nyears.cli.options import refuse_repeats
 from nyears.common.errors import NYearsError
 
 
 class FriendlyGroup(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            refuse_repeats(self, args, ctx)
+        return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():
             # Unwind on `kill` as on Ctrl-C, so that temporary files are removed.

@@ -13,7 +13,7 @@ embeddings_option = click.option(
 )
 model_options = stacked(
     click.option("--model", "model_folder", metavar="MODEL", required=True, help="A trained model."),
-    click.option("--out", metavar="FILE", help="CSV, or Parquet by extension.  [default: stdout]"),
+    click.option("--out", metavar="FILE", help="CSV, or Parquet or Excel by extension.  [default: stdout]"),
     embeddings_option,
     machine_options,
 )

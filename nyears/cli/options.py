@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,17 @@ def stacked(*options: Decorator) -> Decorator:
         return command
 
     return add
+
+
+def refuse_repeats(command: click.Command, arguments: list[str], parent: click.Context) -> None:
+    """click would silently keep only the last of `--group A --group B`."""
+    context = click.Context(command, parent, resilient_parsing=True)
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for option, count in Counter(given).items():
+        if count > 1 and not option.multiple:
+            raise click.UsageError(f"{option.opts[0]} was given {count} times, but takes one value")
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(context, rest[0])):
+        refuse_repeats(inner, rest[1:], context)
 
 
 as_of_option = click.option(

@@ -14,6 +14,9 @@ _options = stacked(
     click.option("--target", metavar="COLUMN", help="The other end."),
     click.option("--time", metavar="COLUMN", help="When it happened; or several columns, as year,month."),
     click.option("--weight", metavar="COLUMN", help="A link's length. Only distances use it."),
+    click.option(
+        "--hops", is_flag=True, default=None, help="For distances: count links, whatever their lengths."
+    ),
     click.option("--group", metavar="COLUMN", help="A column of members; each group links all of them."),
     click.option("--split", metavar="TEXT", help="What separates the members in a cell, such as ';'."),
     click.option(
@@ -35,7 +38,7 @@ _options = stacked(
         help="Whether the first row names the columns.  [default: detect]",
     ),
     click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: cp1252]"),
+    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: detect]"),
     click.option(
         "--fold-case/--no-fold-case", default=None, help="Merge names that differ only in letter case."
     ),
@@ -45,7 +48,9 @@ _options = stacked(
         help="Leave out rows with a missing end or a bad time.",
     ),
     click.option(
-        "--bipartite/--no-bipartite", default=None, help="Sources and targets are two kinds of node."
+        "--bipartite/--no-bipartite",
+        default=None,
+        help="Sources and targets are two kinds of node.  [default: if the file says so]",
     ),
 )
 

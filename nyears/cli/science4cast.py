@@ -8,7 +8,7 @@ from nyears.cli.options import config_options, machine_options
 @click.command(epilog="Example: nyears science4cast SemanticGraph_delta_3_cutoff_0_minedge_1.pkl")
 @click.argument("file")
 @click.option("--solution", metavar="FILE", help="The labels, where FILE lacks them.")
-@click.option("--out", metavar="FILE", help="A .json submission, or the scores as CSV or Parquet.")
+@click.option("--out", metavar="FILE", help="A .json submission, or the scores as CSV, Parquet or Excel.")
 @config_options
 @machine_options
 def science4cast(file: str, solution: str | None, out: str | None, **settings: Any) -> None:

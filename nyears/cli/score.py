@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 @click.command(epilog="Example: nyears score data/edges.csv data/pairs.csv --years 3 --out scores.csv")
 @click.argument("graph")
 @click.argument("pairs")
-@click.option("--out", metavar="FILE", help="CSV, Parquet or a Science4Cast .json.  [default: stdout]")
+@click.option("--out", metavar="FILE", help="CSV, Parquet, Excel or a Science4Cast .json.  [default: stdout]")
 @model_options
 @as_of_option
 @machine_options

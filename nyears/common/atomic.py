@@ -1,5 +1,6 @@
 """Files that appear whole or not at all."""
 
+import glob
 import os
 import secrets
 import shutil
@@ -18,12 +19,21 @@ def check_output(path: str | Path, inputs: Iterable[object] = (), *, is_folder: 
     if path.is_dir() and not is_folder:
         raise NYearsError(f"{path} is a folder; name a file")
     for source in inputs:
-        if not (isinstance(source, str | Path) and Path(source).exists() and path.exists()):
-            continue
-        if path.samefile(source) or (
-            path.name.startswith("model.") and path.resolve().parent.samefile(source)
-        ):
-            raise NYearsError(f"{path} is also an input; choose another output path")
+        if isinstance(source, str | Path) and _is_read_from(path, Path(source).expanduser()):
+            raise NYearsError(f"{path} is also an input, or would become one; choose another output path")
+
+
+def _is_read_from(path: Path, source: Path) -> bool:
+    """Whether `path` is the file `source`, or among the files of that folder, model or pattern."""
+    if not source.exists():
+        matches = glob.glob(str(source), recursive=True)  # noqa: PTH207
+        return bool(matches) and (
+            path.resolve().match(str(source.resolve()))
+            or path.resolve() in {Path(each).resolve() for each in matches}
+        )
+    if source.is_dir() and path.resolve().parent.samefile(source):
+        return path.name.startswith("model.") or not (source / "model.json").exists()
+    return path.exists() and path.samefile(source)
 
 
 def hidden_sibling(path: Path) -> Path:

@@ -56,6 +56,7 @@ class DistanceEstimator(Model[DistanceConfig], Distances):
             vectors = None if embeddings is None else embeddings.of_nodes(graph)
             self._predictor, self.report = fit_predictor(graph, vectors, config, self.device)
         self.config, self._names, self.fold_case = config, graph.names, graph.fold_case
+        self.numbered = graph.numbered
         return self
 
     @property
@@ -79,6 +80,8 @@ class DistanceEstimator(Model[DistanceConfig], Distances):
         assert self._predictor is not None
         arrays, facts = self._predictor.state()
         arrays["names.text"], arrays["names.starts"] = text_bytes(self.names)
+        if self.numbered is not None:
+            arrays["names.numbered"] = self.numbered
         return arrays, {
             "nodes": len(self.names),
             "fold_case": self.fold_case,
@@ -90,5 +93,8 @@ class DistanceEstimator(Model[DistanceConfig], Distances):
         buffers = [None, pa.py_buffer(arrays["names.starts"]), pa.py_buffer(arrays["names.text"])]
         self._names = pa.Array.from_buffers(pa.large_string(), len(arrays["names.starts"]) - 1, buffers)
         self._names.validate(full=True)
+        self.numbered = arrays.get("names.numbered")
+        if self.numbered is not None and not np.isin(self.numbered, np.arange(len(self._names))).all():
+            raise ValueError("a vertex number stands for no node")
         self._predictor = Predictor.restore(self.config, arrays, info["lengths"], len(self._names))
         self.fold_case, self.report = bool(info["fold_case"]), info["report"]

@@ -31,7 +31,7 @@ class ExactDistances(Distances):
         self.threads = threads
         with using_threads(threads):
             self.graph = read_static_graph(graph, options, **fields)
-        self.fold_case = self.graph.fold_case
+        self.fold_case, self.numbered = self.graph.fold_case, self.graph.numbered
         self._spare: SimpleQueue[tuple[Scratch, Scratch, np.ndarray]] = SimpleQueue()
 
     @property

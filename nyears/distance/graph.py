@@ -39,6 +39,7 @@ class StaticGraph:
     scale: float
     whole: bool
     fold_case: bool = False  # then the names in pairs are folded too
+    numbered: np.ndarray | None = None  # the nodes that a pair may also call 1, 2, ..., as in Pajek's files
 
     @classmethod
     def from_links(
@@ -97,12 +98,17 @@ class StaticGraph:
 def read_static_graph(
     data: Any, options: ReadOptions | None = None, *, as_of: DateLike | None = None, **fields: Any
 ) -> StaticGraph:
-    """A Matrix Market file or anything that `nyears.read_graph` reads. Only `as_of` needs a time column."""
-    if isinstance(data, StaticGraph):
-        if as_of is not None:
-            raise NYearsError("a StaticGraph has no times, so as_of cannot apply; give it when reading")
-        return data
+    """A Matrix Market, DIMACS or Pajek file, or anything that `nyears.read_graph` reads.
+
+    Only `as_of` needs a time column.
+    """
     options = merged(options, fields)
+    if isinstance(data, StaticGraph):
+        if given := [*options.given(), *["as_of"] * (as_of is not None)]:
+            raise NYearsError(
+                f"a StaticGraph is read already, so {given[0]} cannot apply; give it when reading"
+            )
+        return data
     edges = read_edges(data, options, need_time=as_of is not None)
     names, source, target, weight = edges.names, edges.source, edges.target, edges.weight
     if as_of is not None:
@@ -115,11 +121,11 @@ def read_static_graph(
     if edges.reading["bipartite"] and len(both := np.intersect1d(source, target)):
         raise NYearsError(
             f"{names[both[0]].as_py()!r} names a node on each side, which a pair could not tell apart; "
-            "give one side's names a prefix"
+            "give one side's names a prefix or, if they are of one kind, pass --no-bipartite"
         )
     graph = StaticGraph.from_links(names, source, target, weight)
     note("A distance is a sum of weights." if graph.weighted else "A distance is a count of links.")
-    return replace(graph, fold_case=bool(edges.reading.get("fold_case")))
+    return replace(graph, fold_case=bool(edges.reading.get("fold_case")), numbered=edges.numbered)
 
 
 def _as_whole_numbers(weight: np.ndarray) -> tuple[np.ndarray, float, bool]:

@@ -28,6 +28,7 @@ class Distances(ABC):
     status: ClassVar[str]
     batch_rows: ClassVar[int]
     fold_case = False
+    numbered: np.ndarray | None = None
     threads: int | None = None
 
     @property
@@ -78,14 +79,16 @@ class Distances(ABC):
     def _tables(self, pairs: Any, options: ReadOptions | None) -> Iterator[pa.Table]:
         options = options or ReadOptions()
         options = replace(options, fold_case=options.fold_case or self.fold_case)
-        stream, unknown = (
-            iter_pairs(pairs, options, batch_rows=self.batch_rows, known=self.names),
-            UnknownNames(),
-        )
+        names, nodes = self.names, np.arange(len(self.names), dtype=np.int32)
+        if self.numbered is not None:
+            numbers = from_numpy(np.arange(1, len(self.numbered) + 1)).cast(names.type)
+            names, nodes = pa.concat_arrays([names, numbers]), np.append(nodes, self.numbered)
+        nodes = np.append(nodes, np.int32(UNKNOWN))
+        stream, unknown = iter_pairs(pairs, options, batch_rows=self.batch_rows, known=names), UnknownNames()
         statuses = texts(["unknown_node", self.status])
         with progress("Distances", total=stream.total, unit="pairs") as bar:
             for table, *ends in stream:
-                source, target = ordered_map(lambda end: find_names(self.names, end), ends)
+                source, target = ordered_map(lambda end: nodes[find_names(names, end)], ends)
                 for end, numbers in zip(ends, (source, target), strict=True):
                     unknown.add(end, numbers)
                 known = (source != UNKNOWN) & (target != UNKNOWN)

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.common.arrays import Text, scalar, to_numpy
+from nyears.common.arrays import Text, fill, from_numpy, scalar, to_numpy, whole
+from nyears.common.threads import ordered_map
 
 UNKNOWN = -1
 
@@ -22,9 +23,22 @@ def find_names(names: pa.Array, wanted: Text) -> np.ndarray:
 
 def encode_names(*columns: Text) -> tuple[pa.Array, list[np.ndarray]]:
     """The distinct names in `columns` (text without nulls), sorted, and each column as positions in them."""
-    encoded = [
+    coded = [
         column if pa.types.is_dictionary(column.type) else column.dictionary_encode() for column in columns
     ]
-    flat = [column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column for column in encoded]
-    names = pa.concat_arrays([column.dictionary.cast(pa.large_string()) for column in flat]).unique().sort()
-    return names, [find_names(names, column) for column in flat]
+    chunks = [getattr(column, "chunks", [column]) for column in coded]
+    # Each chunk's dictionary is hashed once, and may hold repeats.
+    dictionaries = [chunk.dictionary.cast(pa.large_string()) for column in chunks for chunk in column]
+    merged = whole(pa.chunked_array(dictionaries, pa.large_string()).dictionary_encode())
+    order = pc.sort_indices(merged.dictionary)
+    rank = np.empty(len(order), np.int32)
+    rank[to_numpy(order)] = np.arange(len(order))
+    tables = iter(np.split(rank[to_numpy(merged.indices)], np.cumsum([len(names) for names in dictionaries])))
+    jobs = [[(from_numpy(next(tables)), chunk.indices) for chunk in column] for column in chunks]
+
+    def renumber(job: list[tuple[pa.Array, pa.Array]]) -> np.ndarray:
+        return fill(
+            np.int32, sum(len(codes) for _, codes in job), (table.take(codes) for table, codes in job)
+        )
+
+    return merged.dictionary.take(order), list(ordered_map(renumber, jobs))

@@ -14,12 +14,12 @@ UNITS = {"h": DAY / 24, "d": DAY, "w": 7 * DAY, "mo": YEAR / 12, "y": YEAR}
 _UNIT_WORDS = {"hour": "h", "day": "d", "week": "w", "month": "mo", "year": "y"}
 YEARS = range(1400, 2100)
 
-Resolution = Literal["year", "month", "day", "second"]
+Resolution = Literal["year", "quarter", "month", "day", "second"]
 # A number is a year if it could be one. Otherwise, and always for a plain adjacency dict, it counts days.
 DateLike = str | dt.date | np.datetime64 | int | float
 
-_NUMPY_UNIT = {"year": "Y", "month": "M", "day": "D", "second": "s"}
-PERIOD_LENGTH = {"year": YEAR, "month": YEAR / 12, "day": DAY, "second": 1}
+_NUMPY_UNIT = {"year": "Y", "quarter": "3M", "month": "M", "day": "D", "second": "s"}
+PERIOD_LENGTH = {"year": YEAR, "quarter": YEAR / 4, "month": YEAR / 12, "day": DAY, "second": 1}
 
 
 def parse_horizon(text: str) -> int:
@@ -44,7 +44,7 @@ def format_horizon(seconds: float) -> str:
 
 
 def cutoff_after(date: DateLike, *, counts_days: bool = False) -> int:
-    """The cutoff that includes all of `date`: a whole year, month or day, or up to a time of day."""
+    """The cutoff that includes all of `date`: a whole year, quarter, month or day, or up to a time of day."""
     text = str(date).strip()
     if isinstance(date, int | float | np.integer | np.floating) and np.isfinite(date):
         if counts_days or date not in YEARS:
@@ -53,6 +53,8 @@ def cutoff_after(date: DateLike, *, counts_days: bool = False) -> int:
     try:
         if re.fullmatch(r"\d{4}(-\d\d)?", text):
             return int((np.datetime64(text) + 1).astype("datetime64[s]").astype(np.int64))
+        if quarter := re.fullmatch(r"(\d{4})[- ]?[Qq]([1-4])", text):
+            return cutoff_after(f"{quarter[1]}-{3 * int(quarter[2]):02}")
         moment = dt.datetime.fromisoformat(text)
     except ValueError:
         raise NYearsError(f"{date!r} is not a date; write it as 2021-12-31, 2021-12 or 2021") from None
@@ -67,7 +69,7 @@ def format_date(seconds: int) -> str:
 
 
 def detect_resolution(times: np.ndarray) -> Resolution:
-    """Years or months if the dates fall on one day of each; else days, or seconds if times are given."""
+    """Years, quarters or months if the dates fall on one day of each; else days or seconds."""
     first_day = times.min() // DAY
     day_numbers = times // DAY
     has_time_of_day = bool((day_numbers * DAY != times).any())
@@ -75,7 +77,8 @@ def detect_resolution(times: np.ndarray) -> Resolution:
     months = days.astype("datetime64[M]")
     on_one_day = np.ptp((days - months).astype(int)) == 0 or (months != (days + 1).astype(months.dtype)).all()
     if on_one_day and (len(days) > 1 or (str(days[0]).endswith("-01-01") and not np.ptp(times))):
-        return "year" if np.ptp(months.astype(int) % 12) == 0 else "month"
+        step = np.gcd.reduce(np.diff(months.astype(int)), initial=0)
+        return "year" if step % 12 == 0 else "quarter" if step % 3 == 0 else "month"
     return "second" if has_time_of_day else "day"
 
 

@@ -12,7 +12,7 @@ from nyears.hetero.tables import NamedTable, examples, refuse_repeats
 
 ID_COLUMNS = ("product_id", "product_node_id")
 # What pandas calls an index that it saved.
-INDEX_COLUMNS = ("", "unnamed: 0", "__index_level_0__")
+INDEX_COLUMNS = ("", "unnamed:_0", "__index_level_0__")
 COLUMNS_AT_ONCE = 16
 
 

@@ -16,6 +16,8 @@ from nyears.io import as_names, read_table
 
 EXTENSIONS = (".parquet", ".csv", ".tsv", ".csv.gz", ".tsv.gz")
 TEXT_COLUMNS = ("product_text", "product_name", "product_short_description", "product_description")
+# Each table has one of these, which shows where its header is.
+HEADINGS = ("product_id", "product_node_id", "outfit_id", "products", "incomplete_outfit")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 
 
@@ -56,8 +58,8 @@ class NamedTable:
 
     @classmethod
     def read(cls, data: Any, role: str) -> Self:
-        table = read_table(data)
-        names = [name.strip().lower() for name in table.column_names]
+        table = read_table(data, HEADINGS)
+        names = ["_".join(name.lower().split()) for name in table.column_names]
         return cls(table.rename_columns(names), str(data) if isinstance(data, str | Path) else role)
 
     def __contains__(self, name: str) -> bool:

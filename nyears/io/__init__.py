@@ -1,11 +1,10 @@
 """Readers and writers."""
 
 from nyears.io.edges import Edges
-from nyears.io.graphs import read_edges, read_graph
+from nyears.io.graphs import Science4Cast, read_edges, read_graph, read_science4cast
 from nyears.io.names import as_names
 from nyears.io.options import ReadOptions
 from nyears.io.pairs import PairBatch, PairStream, UnknownNames, iter_pairs
-from nyears.io.science4cast import Science4Cast, read_science4cast
 from nyears.io.tables import read_table
 from nyears.io.writers import TableWriter, table_writer, with_columns, write_table
 

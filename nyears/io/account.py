@@ -1,26 +1,15 @@
 """What the reader chose, and every row that it left out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
 from nyears.common.errors import NYearsError
 
-Lines = range | np.ndarray
-
-
-class LeftOut(NamedTuple):
-    """Rows left out for one reason. `bad` ones stop the run unless they may be skipped."""
-
-    reason: str
-    lines: Sequence[int] | np.ndarray
-    values: Sequence[str] | None = None
-    bad: bool = False
-    advice: str = "mend it"
+FILE_STEP = 1 << 40  # where files are read as one table, the lines of the nth count from n times this
 
 
 @dataclass
@@ -28,58 +17,54 @@ class Account:
     origin: str
     format: str = ""
     place: str = "row"  # what a row's number counts: a file's lines, or a table's rows
+    skip_bad_rows: bool = False
+    files: list[str] = field(default_factory=list)
+    first_line: int = 0
     columns: dict[str, str] = field(default_factory=dict)
     time_unit: str | None = None
-    left_out: list[LeftOut] = field(default_factory=list)
+    left_out: list[tuple[str, np.ndarray, list[str] | None]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     def error(self, message: str, line: int | None = None) -> NYearsError:
-        where = "" if line is None else f", {self.place} {line}"
-        return NYearsError(f"{self.origin}{where}: {message}")
+        file, number = self._locate(line or 0)
+        return NYearsError(f"{file}{f', {self.place} {number}' * (line is not None)}: {message}")
 
-    def note(self, message: str) -> None:
-        if message not in self.notes:
-            self.notes.append(message)
+    def damaged(self, cause: Exception) -> Exception:
+        if isinstance(cause, NYearsError):
+            return cause
+        return self.error(f"the file is damaged or cut short ({' '.join(str(cause).split())})")
 
-    def leave_out(self, *entries: LeftOut) -> None:
-        self.left_out += [entry for entry in entries if len(entry.lines)]
-
-    def check(self, skip_bad_rows: bool | None) -> None:
-        """Stop at the first bad row so far, unless they may be skipped."""
-        bad = [] if skip_bad_rows else [entry for entry in self.left_out if entry.bad]
-        if bad:
-            first = min(bad, key=lambda entry: entry.lines[0])
-            value = f" ({shown(first.values[0])})" if first.values else ""
-            fix = f"{first.advice}, or leave such rows out with --skip-bad-rows"
-            raise self.error(f"{first.reason}{value}; {fix}", first.lines[0])
+    def leave_out(self, reason: str, lines: Any, values: list[str] | None = None, advice: str = "") -> None:
+        """Rows with `advice` on mending them are bad ones, which stop the run unless they may be skipped."""
+        if len(lines) and advice and not self.skip_bad_rows:
+            value = f" ({shown(values[0])})" if values and values[0] else ""
+            raise self.error(
+                f"{reason}{value}; {advice}, or leave such rows out with --skip-bad-rows", lines[0]
+            )
+        if len(lines):
+            self.left_out.append((reason, np.asarray(lines) + self.first_line, values))
 
     def counts(self) -> Counter[str]:
         counts: Counter[str] = Counter()
-        for entry in self.left_out:
-            counts[entry.reason] += len(entry.lines)
+        for reason, lines, _ in sorted(self.left_out, key=lambda entry: entry[1][0]):
+            counts[reason] += len(lines)
         return counts
 
     def tally(self) -> str:
-        """The reasons that rows were left out, each with its count. Empty rows need no mention."""
-        return ", ".join(f"{count:,} ({why})" for why, count in self.counts().items() if why != "empty")
+        return ", ".join(f"{count:,} ({reason})" for reason, count in self.counts().items())
 
-    def rows_left_out(self) -> Iterator[tuple[int, str, str]]:
-        """The line, reason and value of each."""
-        for entry in self.left_out:
-            yield from zip(map(int, entry.lines), repeat(entry.reason), entry.values or repeat(""))
+    def rows_left_out(self) -> list[tuple[str, int, str, str]]:
+        """The file, line, reason and value of each."""
+        return sorted(
+            (*self._locate(line), reason, value)
+            for reason, lines, values in self.left_out
+            for line, value in zip(lines.tolist(), values or repeat(""), strict=False)
+        )
+
+    def _locate(self, line: int) -> tuple[str, int]:
+        return [self.origin, *self.files][line // FILE_STEP], line % FILE_STEP
 
 
 def shown(value: str) -> str:
     """A user's text, fit for a one-line message."""
     return repr(value if len(value) <= 60 else value[:57] + "...")
-
-
-def lines_at(parts: Sequence[Lines], rows: np.ndarray) -> np.ndarray:
-    """The line numbers of some rows, given rising, of a table that was read in parts."""
-    found, start = [np.empty(0, np.int64)], 0
-    for lines in parts:
-        first, last = np.searchsorted(rows, [start, start + len(lines)])
-        within = rows[first:last] - start
-        found.append(within + lines.start if isinstance(lines, range) else lines[within])
-        start += len(lines)
-    return np.concatenate(found)

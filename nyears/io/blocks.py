@@ -7,20 +7,19 @@ import json
 import lzma
 import re
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nyears.io.account import Account
+from nyears.io.account import Account, shown
 
-FIRST_BLOCK, BLOCK = 1 << 20, 1 << 22
-LONGEST_LINE = 1 << 26
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh91AY": bz2, b"\xfd7zXZ": lzma}
-# Western words never have so many accented letters in a row; other scripts' code pages always do.
-_OTHER_SCRIPT = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}")
+FIRST_BLOCK, BLOCK, LONGEST_LINE = 1 << 20, 1 << 22, 1 << 26
+CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7z": lzma}
 
 
 class Block(NamedTuple):
@@ -31,53 +30,52 @@ class Block(NamedTuple):
 @contextmanager
 def open_bytes(path: Path, account: Account) -> Iterator[Any]:
     with path.open("rb") as file:
-        start = file.peek(8)
-        module = next((module for magic, module in _DECOMPRESSORS.items() if start.startswith(magic)), None)
+        module = next(
+            (each for magic, each in _DECOMPRESSORS.items() if file.peek(3).startswith(magic)), None
+        )
         try:
             yield module.open(file) if module else file
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
-            if not module:
-                raise
-            raise account.error(f"the compressed file is damaged or cut short ({error})") from None
+            raise account.damaged(error) from None
 
 
 def read_blocks(path: Path, account: Account, encoding: str | None = None) -> Iterator[Block]:
     """`encoding` is that of text that is not Unicode. The file is read once, so it may be a pipe."""
     line, rest = 1, b""
-    for chunk in _chunks(path, account):
-        data = rest + chunk
-        if b"\r" in data:
-            held = chunk.endswith(b"\r")  # its \n may start the next chunk
-            data = data[: len(data) - held].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\r" * held
-        if not chunk and data and not data.endswith(b"\n"):
-            data += b"\n"
-        cut = _last_record_end(data) if chunk else len(data)
-        data, rest = data[:cut], data[cut:]
-        if len(rest) > LONGEST_LINE:
-            raise account.error(f"the line is longer than {LONGEST_LINE >> 20} MB; this is not a table", line)
-        if data:
-            lines = range(line, line + _count(data, b"\n"))
-            yield Block(_as_utf8(data, line, account, encoding), lines)
-            line = lines.stop
-
-
-def _chunks(path: Path, account: Account) -> Iterator[bytes]:
-    """Pieces of the file, recoded if it is UTF-16 or UTF-32. The last, and only the last, is empty."""
     with open_bytes(path, account) as file:
-        chunk = file.read(FIRST_BLOCK)
-        encoding = json.detect_encoding(chunk)
-        decoder = None if encoding == "utf-8" else codecs.getincrementaldecoder(encoding)()
-        if encoding == "utf-8-sig":
-            chunk, decoder = chunk.removeprefix(codecs.BOM_UTF8), None
         try:
-            while chunk:
-                yield decoder.decode(chunk).encode() if decoder else chunk
-                chunk = file.read(BLOCK)
-            yield decoder.decode(b"", final=True).encode() if decoder else b""
-        except UnicodeError:
+            for chunk, more in pairwise(chain(_chunks(file), [b""])):
+                data = rest + chunk + (b"" if more else b"\n")
+                if b"\r" in data:
+                    held = data.endswith(b"\r")  # its \n may start the next chunk
+                    data = (
+                        data[: len(data) - held].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\r" * held
+                    )
+                cut = _last_record_end(data) if more else len(data)
+                data, rest = data[:cut], data[cut:]
+                if len(rest) > LONGEST_LINE:
+                    raise account.error(f"the line is longer than the limit of {LONGEST_LINE >> 20} MB", line)
+                if not _is_utf8(data):
+                    encoding = encoding or _code_page(data, account)
+                    data = data.decode(encoding).encode()
+                if re.search(rb"[^\s,;]", data):
+                    yield Block(data, range(line, line + _count(data, b"\n")))
+                line += _count(data, b"\n")
+        except (UnicodeError, LookupError) as error:
             raise account.error(
-                f"it starts as {encoding.upper()} text, but is damaged or is not text"
+                f"the text cannot be read ({error}); name its encoding with --encoding"
             ) from None
+
+
+def whole_text(blocks: Iterable[Block]) -> str:
+    return b"".join(block.data for block in blocks).decode()
+
+
+def _chunks(file: Any) -> Iterable[bytes]:
+    """Pieces of the file, recoded if it is UTF-16 or UTF-32, whose line ends are not single bytes."""
+    first = file.read(FIRST_BLOCK).removeprefix(codecs.BOM_UTF8)
+    chunks, encoding = chain([first], iter(lambda: file.read(BLOCK), b"")), json.detect_encoding(first)
+    return chunks if encoding == "utf-8" else map(str.encode, codecs.iterdecode(chunks, encoding))
 
 
 def _count(data: bytes, byte: bytes) -> int:
@@ -96,32 +94,32 @@ def _last_record_end(data: bytes) -> int:
     return last
 
 
-def _as_utf8(data: bytes, first_line: int, account: Account, encoding: str | None) -> bytes:
-    if data.isascii() or _is_utf8(data):
-        return data
-    lines = data.split(b"\n")
-    for at, line in enumerate(lines):
-        if line.isascii() or (not encoding and _is_utf8(line)):  # files of both kinds get joined
-            continue
-        try:
-            if not encoding and _OTHER_SCRIPT.search(line):
-                raise UnicodeError
-            lines[at] = line.decode(encoding or "cp1252").encode()
-        except UnicodeError:
-            problem = f"the text is neither UTF-8 nor {encoding or 'Windows-1252'}"
-            raise account.error(
-                f"{problem}; name its encoding, as in --encoding cp1251", first_line + at
-            ) from None
-        except LookupError:
-            raise account.error(f"there is no encoding called {encoding!r}") from None
-    if not encoding:
-        account.note("the text is not UTF-8 and was read as Windows-1252; --encoding names another encoding")
-    return b"\n".join(lines)
-
-
 def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True
+    with suppress(UnicodeError):
+        return data.isascii() or bool(data.decode())
+    return False
+
+
+def _code_page(data: bytes, account: Account) -> str:
+    """Left to itself, chardet takes a list of international names in Windows-1252 for Hungarian.
+
+    So it is shown only the words that the two code pages read differently, and must be sure of a rarer one.
+    """
+    import chardet
+
+    found = (word[0] for word in re.finditer(rb"[A-Za-z\x80-\xff]+", data) if not word[0].isascii())
+    words = [
+        each
+        for each in islice(found, 5000)
+        if each.decode("cp1250", "ignore") != each.decode("cp1252", "ignore")
+    ]
+    guesses = chardet.detect_all(
+        b" ".join(words) or b"-", True, include_encodings=CODE_PAGES, compat_names=False
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] * (2 if guess["encoding"] == "cp1252" else 1))
+    encoding = best["encoding"] if best["encoding"] in CODE_PAGES else "cp1252"
+    if encoding in CODE_PAGES[:2] and any(map(_is_utf8, words)):
+        raise UnicodeError("only part of it is UTF-8")
+    example = f", as in {shown(words[0].decode(encoding, 'replace'))}" if words else ""
+    account.notes.append(f"the text was read as {encoding}{example}; --encoding names another encoding")
+    return encoding

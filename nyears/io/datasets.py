@@ -94,11 +94,11 @@ def fetch(dataset: Dataset, copies: Path | None = None) -> list[Path]:
     return dataset.paths
 
 
-def dataset_sheet(dataset: Dataset) -> Sheet:
+def dataset_sheet(dataset: Dataset, options: ReadOptions) -> Sheet:
     show_terms(dataset)
     paths = fetch(dataset)
-    sheet = _nber_sheet(*paths) if dataset.layout == "nber" else open_sheet(paths[0], Wanted(ReadOptions()))
-    sheet.account.origin = dataset.name
+    sheet = _nber_sheet(*paths) if dataset.layout == "nber" else open_sheet(paths[0], Wanted())
+    sheet.account.origin, sheet.account.skip_bad_rows = dataset.name, bool(options.skip_bad_rows)
     sheet.defaults |= dataset.options
     return sheet
 

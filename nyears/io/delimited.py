@@ -1,149 +1,222 @@
-"""CSV and its relatives. Arrow parses the regular blocks, on threads; the others go record by record."""
+"""CSV and its relatives. Arrow parses the regular blocks, on threads; `csv` takes the others row by row."""
 
-from collections.abc import Iterator
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import csv
+from pyarrow import csv as arrow_csv
 
 from nyears.common.arrays import texts, whole
 from nyears.common.threads import ordered_map
-from nyears.io.account import Account, LeftOut
-from nyears.io.blocks import Block
-from nyears.io.dialect import SEPARATORS, Dialect, Record, has_comment, is_remark, sniff
-from nyears.io.formulas import unescaped
-from nyears.io.header import Grid, Wanted, find_start, used_width
-from nyears.io.sheet import SAMPLE_ROWS, Rows, Sheet, grid_table, numbered_columns, without_empty
+from nyears.io.account import Account
+from nyears.io.blocks import LONGEST_LINE, Block
+from nyears.io.csv_text import unescaped
+from nyears.io.header import NAMED, Wanted, find_start, used_width, usual_width
+from nyears.io.names import is_blank
+from nyears.io.sheet import (
+    MOST_COLUMNS,
+    SAMPLE_ROWS,
+    Sheet,
+    check_width,
+    grid_table,
+    numbered_columns,
+    with_lines,
+)
 from nyears.io.words import end_columns
 
-GUESSED_HEADER = "the first row was taken for a header; if it is not one, pass --no-header"
+_NONE = "\x01"  # separates nothing, since no text holds it
+# In order of preference: `Smith, J.;Lee, A.` is split at the semicolon.
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", "::": "'::'", " ": "spaces"}
+_MARKS = ("#", "%", "//", "```")  # of a comment, if the line does not fit the table: `#hashtag` is a name
+_COMMENT = re.compile(r"(#+|%+|//)(\s|$)|```|%%")
+_COMMENT_LINE = re.compile(f"\n(?:{_COMMENT.pattern})".encode())
 
 
-def delimited_sheet(first: Block, others: Iterator[Block], account: Account, wanted: Wanted) -> Sheet:
+@dataclass(frozen=True)
+class _Dialect:
+    separator: str
+    quoted: bool = True
+
+    def records(self, lines: list[str]) -> Iterator[tuple[int, list[str] | None]]:
+        """Each one's first line and its cells. A comment has none, and an unclosed quote gives None."""
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+        at = 0
+        while at < len(lines):
+            line, length = lines[at], 1
+            if line.startswith(_MARKS) and _COMMENT.match(line):
+                yield at, []
+            elif self.quoted and '"' in line:
+                cells = next(reader := self._reader([line, ""], strict=False))
+                try:  # a quoted cell may span lines, but a stray quote must spoil its own line only
+                    if reader.line_num > 1:
+                        reader = self._reader(map(lines.__getitem__, range(at, len(lines))), strict=True)
+                        cells, length = next(reader), reader.line_num
+                except csv.Error:
+                    cells = None
+                yield at, cells
+            elif line.strip():
+                yield at, re.findall("[^ \t]+", line) if self.separator == " " else line.split(self.separator)
+            at += length
+
+    def _reader(self, lines: Any, strict: bool) -> Any:
+        lines = (line.replace("\t", " ").strip() if self.separator == " " else line for line in lines)
+        ended = (f"{line}\n" for line in lines)
+        return csv.reader(ended, delimiter=self.separator, skipinitialspace=True, strict=strict)
+
+    def fit(self, lines: list[str], wanted: Wanted) -> tuple[float, ...]:
+        """Best is a separator that gives a header and, failing that, the most rows of one width."""
+        filled = (cells[:MOST_COLUMNS] for _, cells in self.records(lines) if cells and any(cells))
+        rows = list(islice(filled, SAMPLE_ROWS))
+        later, overall = _regularity(rows[len(rows) // 2 :]), _regularity(rows)
+        scores = [wanted.score(row) for row in rows[:20] if len(row) > 1 or self.separator == _NONE] or [0]
+        if self.separator == _NONE:
+            return 0.5 * (max(scores) >= NAMED), False, -1
+        if self.separator == " ":  # names and titles hold spaces too, so these need more proof
+            numbers = overall == 1 and all(cell.isdigit() for row in rows for cell in row)
+            mixed = numbers and any(" " in line.strip() for line in lines[-len(rows) - 1 :])  # with tabs
+            return mixed or (overall > 0.9 and scores[0] > 1 and bool(end_columns(rows[0]))), False, later / 2
+        return (
+            later > 0 and max(scores) > 1,
+            later > 0.5,
+            later,
+            self.separator != wanted.options.split,
+            overall,
+        )
+
+
+def _regularity(rows: list[list[str]]) -> float:
+    """The share of the rows that have the commonest width, of two cells or more."""
+    return max(
+        (count / len(rows) for width, count in Counter(map(len, rows)).items() if width > 1), default=0
+    )
+
+
+def _sniff(lines: list[str], wanted: Wanted) -> _Dialect:
+    if stated := re.fullmatch(r'"?sep=(.)"?', lines[0]):
+        return _Dialect(stated[1])
+    # Tab-separated exports do not quote, and their titles may start with a quotation.
+    bare = any(re.search(r'(^|\t)"[^"\t]*"[^"\t]', line) for line in lines[:SAMPLE_ROWS])
+    numbered = any(re.match(r"\d+::", line) for line in lines[:3])  # in names, `::` is no separator
+    separators = [each for each in (*_SEPARATORS, _NONE) if numbered or each != "::"]
+    dialects = [_Dialect(each, each != "::" and not (bare and each == "\t")) for each in separators]
+    return max(dialects, key=lambda dialect: dialect.fit(lines, wanted))
+
+
+def delimited_sheet(blocks: Iterator[Block], account: Account, wanted: Wanted) -> Sheet:
+    first = next(blocks)
     lines = first.data.decode().split("\n")[:-1]
-    dialect = sniff(lines, wanted)
-    account.format, account.place = f"text separated by {SEPARATORS.get(dialect.separator, 'a sign')}", "line"
-    records, grid = _first_rows(lines, dialect)
-    if not any(map(any, grid)):
+    dialect = _sniff(lines, wanted)
+    account.format = f"text separated by {_SEPARATORS.get(dialect.separator, 'line ends')}"
+    records = list(islice((record for record in dialect.records(lines) if record[1] != []), SAMPLE_ROWS))
+    usual = max((used_width(cells or []) for _, cells in records[len(records) // 2 :]), default=0)
+    check_width(max((len(cells or []) for _, cells in records), default=0), account)
+    rows = {
+        at: [cell.strip() for cell in cells or [lines[at], "?"]]
+        for at, cells in records
+        if used_width(cells or []) == usual or not lines[at].lstrip().startswith(_MARKS)
+    }
+    if not any(map(any, rows.values())):
         raise account.error("the file has no rows")
-    start = find_start(grid, wanted)
-    if start.guessed:
-        account.note(GUESSED_HEADER)
-    if start.header_row is None:
-        skipped = min(record.line for record in records if record.problem or record is records[start.first])
-        in_comment = skipped and wanted.options.header is None
-        header = _header_in_comment(lines[skipped - 1], dialect, start.width) if in_comment else None
-        titles = range(skipped)
-    else:
-        skipped = records[start.first].line if start.first < len(records) else len(lines)
-        header = unescaped(texts([*grid[start.header_row], *[""] * start.width][: start.width])).to_pylist()
-        titles = range(records[start.header_row].line)
-    account.leave_out(*above_table({at + 1: lines[at] for at in titles}))
-
-    sample = [record for record in records[start.first :] if record.cells]
-    cells = max([start.width, *(len(record.cells) for record in sample[-1:])])
-    padded = any(f"{dialect.separator} " in lines[record.line] for record in sample)
-    parser = _Parser(dialect, start.width, cells, padded)
+    places = sorted({*rows, *(at + 1 for at in rows if at + 1 < len(lines) and not lines[at + 1].strip())})
+    grid = [rows.get(at, []) for at in places]  # with one empty row for each gap
+    start, header = find_start(grid, wanted, account)
+    top, skipped = places[start - bool(header)], [*places, len(lines)][start]
+    sample = list(filter(any, grid[start:]))
+    width = len(header) if header else usual_width(sample)
+    if header:
+        header = unescaped(texts(header)).to_pylist()
+    elif top and wanted.options.header is None:  # SNAP's `# FromNodeId ToNodeId`
+        words = next(dialect.records([lines[top - 1].lstrip("#%/ \t")]), (0, None))[1]
+        header = (
+            [word.strip() for word in words] if words and len(words) == width and end_columns(words) else None
+        )
+    for at in (at for at in range(top) if lines[at].strip(" \t,;")):
+        account.leave_out(
+            "comment" if lines[at].startswith(_MARKS) else "title", [first.lines[at]], [lines[at]]
+        )
+    padded = any(f"{dialect.separator} " in lines[at] for at in rows)
+    parser = _Parser(dialect, account, header, width, max([width, *map(len, sample[-1:])]), padded)
     rest = Block(first.data.split(b"\n", skipped)[-1], first.lines[skipped:])
 
-    def read(columns: list[int], names: list[int], size: int) -> Iterator[Rows]:
-        for rows, left_out in ordered_map(parser.parse, chain([rest], others)):
-            account.leave_out(*left_out)
-            yield Rows(rows.table.select(columns), rows.lines)
+    def read(columns: list[int], names: Sequence[int], size: int) -> Iterator[pa.Table]:
+        return (table.select([*columns, -1]) for table in ordered_map(parser.parse, chain([rest], blocks)))
 
-    return Sheet(account, header, grid_table(list(filter(any, grid[start.first :])), start.width), read)
-
-
-def _first_rows(lines: list[str], dialect: Dialect) -> tuple[list[Record], Grid]:
-    """The first records that are not comments, and their stripped cells."""
-    uncommented = (record for record in dialect.records(lines) if record.problem != "comment")
-    records = list(islice(dropwhile(lambda record: not lines[record.line].strip(), uncommented), SAMPLE_ROWS))
-    widest = max((used_width(record.cells) for record in records[len(records) // 2 :]), default=0)
-    return records, [
-        [] if is_remark(lines[line]) and used_width(cells) != widest else [cell.strip() for cell in cells]
-        for line, cells, _ in records
-    ]
-
-
-def above_table(lines: dict[int, str]) -> Iterator[LeftOut]:
-    for number, text in lines.items():
-        reason = "comment" if is_remark(text) else "title" if text.strip(" \t,;") else "empty"
-        yield LeftOut(reason, [number], [text])
-
-
-def _header_in_comment(line: str, dialect: Dialect, width: int) -> list[str] | None:
-    """SNAP's `# FromNodeId ToNodeId`."""
-    cells = [cell.strip() for cell in next(dialect.records([line.lstrip("#%/ \t")])).cells]
-    return cells if len(cells) == width and end_columns(cells) else None
+    return Sheet(account, header, grid_table(sample, width), read)
 
 
 @dataclass(frozen=True)
 class _Parser:
-    dialect: Dialect
+    dialect: _Dialect
+    account: Account
+    header: list[str] | None
     width: int
     cells: int  # in a usual line, which may end in spare separators
     padded: bool  # spaces follow separators, and Arrow would not see a quote after them
 
-    def parse(self, block: Block) -> tuple[Rows, list[LeftOut]]:
-        table = self._regular(block)
-        rows, left_out = (Rows(table, block.lines), []) if table else self._irregular(block)
-        if b"'" in block.data:
-            columns = [unescaped(whole(column)) for column in rows.table.columns]
-            rows = Rows(pa.Table.from_arrays(columns, rows.table.column_names), rows.lines)
-        rows, empty = without_empty(rows)
-        return rows, [*left_out, empty]
+    @property
+    def ends_in_list(self) -> bool:
+        """JODIE's `comma_separated_list_of_features` is one heading for all the remaining cells."""
+        return bool(self.header and re.search("list_of|features$", self.header[-1]))
 
-    def _regular(self, block: Block) -> pa.Table | None:
-        """The block's table if each line is one row of the usual width, which gives each row's line."""
-        data, separator = block.data, self.dialect.separator
-        if has_comment(data):
-            return None
-        if separator == " " and (b"\t" in data or b"  " in data or b"\n " in data or data.startswith(b" ")):
-            return None
-        if b'"' in data and (
-            data.count(b'"', data.rfind(b"\n", 0, -1) + 1) % 2
-            or (self.padded and f'{separator} "'.encode() in data)
+    def parse(self, block: Block) -> pa.Table:
+        table, lines = self._regular(block) or self._irregular(block)
+        if b"'" in block.data:
+            table = pa.Table.from_arrays(
+                [unescaped(whole(each)) for each in table.columns], table.column_names
+            )
+        return with_lines(table, lines, self.header)
+
+    def _regular(self, block: Block) -> tuple[pa.Table, Any] | None:
+        """The block's table if each line that is not empty is one row of the usual width."""
+        data, separator, names = block.data, self.dialect.separator, numbered_columns(self.cells)
+        if separator == "::":
+            data, separator = data.replace(b"::", _NONE.encode()), _NONE
+        if (
+            (any(mark[0].encode() in data for mark in _MARKS) and _COMMENT_LINE.search(b"\n" + data))
+            or (separator == " " and (b"\t" in data or b"  " in data or b"\n " in data or data[:1] == b" "))
+            or data.count(b'"', data.rfind(b"\n", 0, -1) + 1) % 2
+            or (self.padded and b'"' in data and f'{separator} "'.encode() in data)
         ):
             return None
-        names = numbered_columns(self.cells)
         try:
-            table = csv.read_csv(
+            table = arrow_csv.read_csv(
                 pa.BufferReader(data),
-                csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                csv.ParseOptions(
-                    delimiter=separator, quote_char=self.dialect.quoted and '"', ignore_empty_lines=False
+                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+                arrow_csv.ParseOptions(delimiter=separator, quote_char=self.dialect.quoted and '"'),
+                arrow_csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
                 ),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
             )
         except pa.ArrowInvalid:
             return None
-        spare = Rows(table.select(range(self.width, self.cells)), block.lines)
-        if len(table) != len(block.lines) or (self.cells > self.width and len(without_empty(spare)[0].lines)):
-            return None
-        return table.select(range(self.width))
+        lines: Any = block.lines
+        if len(table) != len(lines):
+            ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
+            lines = np.flatnonzero(np.diff(ends, prepend=-1) > 1) + lines.start
+        fits = self.ends_in_list or all(is_blank(spare).all() for spare in table.columns[self.width :])
+        return (table.select(range(self.width)), lines) if fits and len(table) == len(lines) else None
 
-    def _irregular(self, block: Block) -> tuple[Rows, list[LeftOut]]:
-        lines = block.data.decode().split("\n")[:-1]
-        kept, left_out = [], []
-        for record in self.dialect.records(lines):
-            if record.problem is None and len(record.cells) == self.width:
-                kept.append(record)
-            elif entry := self._fault(record, lines[record.line], block.lines[record.line]):
-                left_out.append(entry)
+    def _irregular(self, block: Block) -> tuple[pa.Table, Any]:
+        lines, rows = block.data.decode().split("\n")[:-1], {}
+        for at, cells in self.dialect.records(lines):
+            place = [block.lines[at]], [lines[at]]
+            if cells and len(cells) == self.width:
+                rows[block.lines[at]] = cells
+            elif lines[at].lstrip().startswith(_MARKS) and len(cells or []) != self.cells:
+                self.account.leave_out("comment", *place)
+            elif cells is None:
+                self.account.leave_out("unclosed quote", *place, "mend it")
+            elif used_width(cells) > self.width and not self.ends_in_list:
+                advice = (
+                    f"the table has {self.width} columns, so put quotes around text that holds the separator"
+                )
+                self.account.leave_out("too many cells", *place, advice)
             else:
-                kept.append(record)
-        numbers = np.array([record.line for record in kept], np.int64) + block.lines.start
-        return Rows(grid_table([record.cells for record in kept], self.width), numbers), left_out
-
-    def _fault(self, record: Record, line: str, number: int) -> LeftOut | None:
-        width = used_width(record.cells)
-        if is_remark(line) and len(record.cells) != self.cells:
-            return LeftOut("comment", [number], [line])
-        if record.problem:
-            return LeftOut(record.problem, [number], [line], bad=True)
-        if width > self.width:
-            advice = f"the table has {self.width} columns, so put quotes around text that holds the separator"
-            return LeftOut("too many cells", [number], [line], bad=True, advice=advice)
-        return None
+                rows[block.lines[at]] = cells
+        return grid_table(list(rows.values()), self.width), list(rows)

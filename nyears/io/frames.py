@@ -1,6 +1,7 @@
 """Python objects as tables: frames, arrays, lists of rows and networkx graphs."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any
 
@@ -9,12 +10,12 @@ import pyarrow as pa
 
 from nyears.common.arrays import from_numpy, texts
 from nyears.io.account import Account
-from nyears.io.names import as_names
+from nyears.io.names import cell_text
 from nyears.io.sheet import Sheet, numbered_columns, table_sheet
 
 
 def object_sheet(data: Any, account: Account) -> Sheet:
-    account.format = type(data).__name__
+    account.format = account.format or type(data).__name__
     if hasattr(data, "is_multigraph"):
         return _networkx_sheet(data, account)
     if hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -24,12 +25,12 @@ def object_sheet(data: Any, account: Account) -> Sheet:
         return table_sheet(frame_table(data), account, headed=headed)
     if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
         data = {name: [row.get(name) for row in data] for name in dict.fromkeys(chain.from_iterable(data))}
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping) and len({len(column) for column in data.values()}) > 1:
         raise account.error("its columns differ in length")
     if isinstance(data, Mapping) or (hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype")):
         return table_sheet(frame_table(data), account)
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        return table_sheet(frame_table({name: data[name] for name in data.dtype.names}), account)
     columns = _columns_of_rows(data, account)
     table = pa.Table.from_arrays([_column(column) for column in columns], numbered_columns(len(columns)))
     return table_sheet(table, account, headed=False)
@@ -37,12 +38,10 @@ def object_sheet(data: Any, account: Account) -> Sheet:
 
 def frame_table(frame: Any) -> pa.Table:
     """A pandas or polars frame, an Arrow table or a dict of columns."""
-    if isinstance(frame, pa.Table):
-        return frame
     if hasattr(frame, "to_arrow"):
         return frame.to_arrow()
     if not hasattr(frame, "items"):
-        return pa.table(frame)
+        return frame if isinstance(frame, pa.Table) else pa.table(frame)
     items = list(frame.items())
     return pa.Table.from_arrays([_column(values) for _, values in items], [str(name) for name, _ in items])
 
@@ -53,9 +52,7 @@ def _columns_of_rows(data: Any, account: Account) -> list[Any]:
     rows = list(data) if isinstance(data, Iterable) else [data]
     for number, row in enumerate(rows, 1):
         if not isinstance(row, list | tuple | np.ndarray) or len(row) != len(rows[0]):
-            raise account.error(
-                "expected a path, a data frame, or rows of one length such as ('a', 'b')", number
-            )
+            raise account.error("expected a path, a frame, or rows of one length such as ('a', 'b')", number)
     return [list(column) for column in zip(*rows, strict=True)] or [texts([]), texts([])]
 
 
@@ -66,23 +63,10 @@ def _column(values: Any) -> pa.Array | pa.ChunkedArray:
         return from_numpy(values.astype(values.dtype.newbyteorder("="), copy=False))
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         values = values.astype("datetime64[s]")
-    try:
-        column = pa.array(values, from_pandas=True)
-        if not isinstance(column.type, pa.ExtensionType):  # a pandas period would be its bare ordinal
-            return column
-    except (pa.ArrowException, OverflowError):
-        pass
-    return pa.array(map(_text, values), pa.large_string())
-
-
-def _text(value: Any) -> str | None:
-    if (
-        value is None
-        or type(value).__name__ in ("NAType", "NaTType")
-        or (isinstance(value, float) and value != value)
-    ):
-        return None
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    with suppress(pa.ArrowException, OverflowError):
+        if not isinstance((column := pa.array(values, from_pandas=True)).type, pa.ExtensionType):
+            return column  # a pandas period would be its bare ordinal
+    return texts(map(cell_text, values))
 
 
 def _networkx_sheet(graph: Any, account: Account) -> Sheet:
@@ -92,5 +76,5 @@ def _networkx_sheet(graph: Any, account: Account) -> Sheet:
     for name in dict.fromkeys(name for edge in edges for name in edge[2]):
         columns.setdefault(str(name), _column([edge[2].get(name) for edge in edges]))
     sheet = table_sheet(pa.table(columns), account)
-    sheet.defaults, sheet.nodes = {"source": 1, "target": 2}, as_names(texts(map(str, graph)))
+    sheet.defaults, sheet.nodes = {"source": 1, "target": 2}, texts(map(str, graph))
     return sheet

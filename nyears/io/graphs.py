@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,15 @@ from nyears.common.progress import note
 from nyears.graph.adjacency import from_adjacency
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
+from nyears.io import science4cast
+from nyears.io.account import Account
 from nyears.io.benson import benson_files
 from nyears.io.datasets import Dataset, dataset_sheet, find_dataset
 from nyears.io.edges import Edges, sheet_edges
 from nyears.io.header import Wanted
 from nyears.io.names import as_names, number_names
 from nyears.io.options import MEANING, ReadOptions, merged
+from nyears.io.pickles import load_pickle
 from nyears.io.remarks import graph_remarks, name_remarks
 from nyears.io.remembered import OPENING, checked, recall
 from nyears.io.sheet import Sheet
@@ -27,18 +31,27 @@ from nyears.io.tables import open_sheet
 from nyears.io.words import end_columns
 
 
+@dataclass(frozen=True)
+class Science4Cast:
+    """One task: will each of `pairs` have at least `min_edges` events within `years` of `as_of`?"""
+
+    graph: TemporalGraph  # the events up to `as_of`
+    pairs: pa.Table  # `source` and `target`, as integers
+    labels: np.ndarray | None  # 0 or 1 for each pair
+    as_of: str  # 30 December: a year's snapshot ends before its last day
+    years: int
+    min_degree: int  # of both ends of every pair
+    min_edges: int
+
+
 def read_graph(data: Any, options: ReadOptions | None = None, **fields: Any) -> TemporalGraph:
     """The graph in a file, named dataset, data frame, (n, 3) array, networkx graph or adjacency dict.
 
+    A folder, a pattern or a list of paths is read as one table.
     `fields` are those of `ReadOptions`: `read_graph("papers.csv", group="keywords", split=";", time="year")`.
     """
     options = merged(options, fields)
-    if graph := _ready_graph(data, options):
-        return graph
-    edges = load_edges(data, options)
-    graph = edges_graph(edges)
-    announce(graph, edges)
-    return graph
+    return _ready_graph(data, options) or _announced(load_edges(data, options))
 
 
 def read_edges(
@@ -49,14 +62,28 @@ def read_edges(
     Times are read only if they are needed or their column is named.
     """
     edges = load_edges(data, merged(options, fields), need_time, weighted=True)
-    _say(edges, f"{len(edges.names):,} nodes, {len(edges.source):,} links", name_remarks(edges.names))
+    nodes, links = len(edges.names), int((edges.source != edges.target).sum())
+    if edges.reading["bipartite"]:
+        nodes, links = nodes + len(np.intersect1d(edges.source, edges.target)), len(edges.source)
+    _say(edges, f"{nodes:,} nodes, {links:,} links", name_remarks(edges.names))
     return edges
+
+
+def read_science4cast(path: str | Path, solution: str | Path | None = None) -> Science4Cast:
+    """A competition or paper file. `solution` is the competition's separate file of labels."""
+    contents = science4cast.load_contents(Path(path), account := Account(str(path)))
+    pairs, labels = science4cast.pair_table(contents, account), contents.labels
+    if solution is not None:
+        other = Account(str(solution))
+        labels = science4cast.checked_labels(load_pickle(Path(solution), other), len(pairs), other)
+    graph = _announced(sheet_edges(science4cast.edge_sheet(contents, account), ReadOptions()))
+    return Science4Cast(graph, pairs, labels, f"{contents.year}-12-30", *contents[4:])
 
 
 def load_edges(data: Any, options: ReadOptions, need_time: bool = True, weighted: bool = False) -> Edges:
     if graph := _ready_graph(data, options):
         return _graph_edges(graph, {"bipartite": graph.bipartite, "fold_case": graph.fold_case})
-    if isinstance(data, str) and not Path(data).is_file() and not benson_files(Path(data)):
+    if isinstance(data, str) and not Path(data).exists() and not benson_files(Path(data)):
         data = find_dataset(data) or data
     reading = checked(options.remembered)
     options = options.filled(reading, MEANING)
@@ -71,7 +98,7 @@ def load_edges(data: Any, options: ReadOptions, need_time: bool = True, weighted
 
 
 def _open(data: Any, options: ReadOptions) -> Sheet:
-    return dataset_sheet(data) if isinstance(data, Dataset) else open_sheet(data, Wanted(options))
+    return dataset_sheet(data, options) if isinstance(data, Dataset) else open_sheet(data, Wanted(options))
 
 
 def _graph_edges(graph: TemporalGraph, meaning: dict[str, Any]) -> Edges:
@@ -100,26 +127,24 @@ def edges_graph(edges: Edges, **settings: Any) -> TemporalGraph:
     return TemporalGraph(names, edges.source, target, edges.time, **settings)
 
 
-def announce(graph: TemporalGraph, edges: Edges) -> None:
-    """The one-line version of `nyears inspect`, and whatever deserves a second look."""
+def _announced(edges: Edges) -> TemporalGraph:
+    """The graph, after a one-line version of `nyears inspect` and whatever deserves a second look."""
+    graph = edges_graph(edges)
     span = f"{format_date(graph.first)} to {format_date(graph.last)}"
     _say(
         edges,
         f"{graph.node_count:,} nodes, {graph.event_count:,} events, {span}",
         graph_remarks(graph, edges),
     )
+    return graph
 
 
 def _say(edges: Edges, size: str, remarks: list[str]) -> None:
     account = edges.account
     chosen = ", ".join(account.columns.values()) + (f" as {account.time_unit}" if account.time_unit else "")
-    tally = account.tally()
-    note(
-        f"{account.origin}: {size}"
-        + (f" (from {chosen})" if chosen else "")
-        + (f"; rows left out: {tally}" if tally else "")
-    )
-    for remark in (*account.notes, *remarks):
+    tally = account.tally() and f"; rows left out: {account.tally()}"
+    note(f"{account.origin}: {size}{chosen and f' (from {chosen})'}{tally}")
+    for remark in dict.fromkeys([*account.notes, *remarks]):
         note(f"Note: {remark}")
 
 
@@ -147,7 +172,7 @@ def _ready_graph(data: Any, options: ReadOptions) -> TemporalGraph | None:
             "this graph is not two-sided, since a name is at both ends of its links; "
             "read a table of sources and targets with bipartite=True"
         )
-    return edges_graph(_graph_edges(data, meaning), cutoff=data._cutoff, counts_days=data.counts_days)
+    return edges_graph(_graph_edges(data, meaning), cutoff=data.cutoff, counts_days=data.counts_days)
 
 
 def _is_columns(data: Mapping[Any, Any]) -> bool:

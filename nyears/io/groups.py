@@ -1,6 +1,7 @@
 """Groups, each of which links all of its members."""
 
 import ast
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,10 +10,13 @@ import pyarrow.compute as pc
 
 from nyears.common.arrays import is_list, to_numpy, whole
 from nyears.common.errors import NYearsError
+from nyears.common.memory import usable_memory
 from nyears.io.account import shown
 from nyears.io.names import as_names
 
-MOST_EVENTS = 1_000_000_000
+MOST_MEMBERS = 500
+BYTES_PER_LINK = 80  # the most that making them and then sorting them by pair takes
+_BRACKETED = r"\[[^\[\]]*\]|\([^()]*\)"
 
 
 class Members(NamedTuple):
@@ -25,22 +29,24 @@ class Members(NamedTuple):
 
 def split_cells(column: pa.ChunkedArray, separator: str | None) -> tuple[pa.Array, np.ndarray]:
     """The members in a column of lists or of separated text, and how many each row has."""
-    lists = whole(column)
-    if not is_list(lists.type):
-        text = as_names(lists)
-        if pc.match_substring_regex(text, r"""(?s)^(\[(['"].*['"]|[\d, ]*)\])?$""").false_count == 0:
-            lists = pa.array([_literal_list(cell) for cell in text.to_pylist()], pa.list_(pa.large_string()))
-        elif separator:
-            lists = pc.split_pattern(
-                text, {r"\t": "\t", r"\n": "\n"}.get(separator, separator.strip() or separator)
-            )
-        else:
-            example = max(text.slice(0, 100).to_pylist(), key=len)
-            raise NYearsError(
-                f"say what separates the members in a cell such as {shown(example)} with --split ';', "
-                "or, if each row has one member, name that column with --member"
-            )
+    lists = whole(column) if is_list(column.type) else _split(as_names(column), separator)
     return lists.flatten(), np.nan_to_num(to_numpy(pc.list_value_length(lists))).astype(np.int64)
+
+
+def _split(text: pa.Array, separator: str | None) -> pa.Array:
+    if pc.match_substring_regex(text, r"""(?s)^(\[(['"].*['"]|[\d, ]*)\])?$""").false_count == 0:
+        return pa.array(map(_literal_list, text.to_pylist()), pa.list_(pa.large_string()))
+    if not separator:
+        raise NYearsError(
+            f"say what separates the members in a cell such as {shown(max(text[:100].to_pylist(), key=len))} "
+            "with --split ';', or, if each row has one member, name that column with --member"
+        )
+    separator = {r"\t": "\t", r"\n": "\n"}.get(separator, separator.strip() or separator)
+    text, escaped = pc.replace_substring_regex(text, r"^\[([^\[\]]*)\]$", r"\1"), re.escape(separator)
+    if not pc.match_substring_regex(text, rf"[\[(][^\])]*{escaped}").true_count:
+        return pc.split_pattern(text, separator)
+    member = re.compile(rf"(?s)((?:{_BRACKETED}|.)*?)(?:{escaped}|$)")  # never cut inside brackets
+    return pa.array(map(member.findall, text.to_pylist()), pa.list_(pa.large_string()))
 
 
 def _literal_list(cell: str) -> list[str]:
@@ -64,9 +70,12 @@ def all_pairs(group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Every pair of positions that share a value in `group`, which is sorted."""
     positions = np.arange(len(group))
     later = np.cumsum(np.bincount(group))[group] - positions - 1
-    if (total := int(later.sum())) > MOST_EVENTS:
-        raise NYearsError(f"the groups make {total:,} links, and the limit is {MOST_EVENTS:,}")
-    first = np.repeat(positions, later)
+    total, memory = int(later.sum()), usable_memory()
+    if (needed := total * BYTES_PER_LINK) > memory:
+        raise NYearsError(
+            f"the groups make {total:,} links, which need about {needed / 1e9:.1f} GB, and the limit here is "
+            f"{memory / 1e9:.1f} GB; leave out the large ones, as with --max-group 50 --skip-bad-rows"
+        )
     second = np.repeat(positions + 1 - (np.cumsum(later) - later), later)
     second += np.arange(total)
-    return first, second
+    return np.repeat(positions, later), second

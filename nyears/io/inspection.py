@@ -39,11 +39,11 @@ def inspect_graph(data: Any, options: ReadOptions, as_of: DateLike | None = None
         "last": format_date(graph.last),
         "longest_horizon": format_horizon(horizon) if horizon else None,
         "growth": _growth(graph),
-        "notes": [*account.notes, *graph_remarks(graph, edges)],
+        "notes": list(dict.fromkeys([*account.notes, *graph_remarks(graph, edges)])),
         "left_out_counts": dict(account.counts()),
         "left_out": [
-            {"place": account.place, "number": number, "reason": reason, "value": value}
-            for number, reason, value in sorted(account.rows_left_out())
+            {"file": file, "place": account.place, "number": number, "reason": reason, "value": value}
+            for file, number, reason, value in account.rows_left_out()
         ],
     }
 
@@ -70,7 +70,10 @@ def describe(facts: dict[str, Any], every_row: bool = False) -> Iterator[str]:
         yield f"  {reason}: {count:,}"
         listed = [row for row in facts["left_out"] if row["reason"] == reason]
         for row in listed if every_row else listed[:LISTED_ROWS]:
-            yield f"    {row['place']} {row['number']}" + (f": {shown(row['value'])}" if row["value"] else "")
+            file = "" if row["file"] == facts["file"] else f"{row['file']}, "
+            yield f"    {file}{row['place']} {row['number']}" + (
+                f": {shown(row['value'])}" if row["value"] else ""
+            )
         if count > LISTED_ROWS and not every_row:
             yield f"    and {count - LISTED_ROWS:,} more, which --all-rows lists"
     yield ""

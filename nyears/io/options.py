@@ -8,6 +8,7 @@ Column = str | int
 
 # What the names and links mean, wherever they come from. The other options describe one table's layout.
 MEANING = ("bipartite", "fold_case", "hops", "max_group", "skip_bad_rows")
+COLUMNS = ("source", "target", "group", "member", "weight", "time")
 
 
 @dataclass(frozen=True)
@@ -50,3 +51,9 @@ class ReadOptions:
 
 def merged(options: ReadOptions | None, fields: dict[str, Any]) -> ReadOptions:
     return replace(options or ReadOptions(), **fields)
+
+
+def column_list(options: dict[str, Any], roles: Sequence[str]) -> list[Any]:
+    """The columns that some options name. The time may have several."""
+    values = (options[role] for role in roles if role in options)
+    return [part for value in values for part in (value if isinstance(value, list | tuple) else [value])]

@@ -8,18 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from nyears.common.arrays import from_numpy
+from nyears.common.arrays import Text, from_numpy, to_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note
 from nyears.common.threads import ordered_map
-from nyears.graph.names import UNKNOWN, Text
-from nyears.io.account import LeftOut, lines_at, shown
+from nyears.graph.names import UNKNOWN
+from nyears.io.account import shown
 from nyears.io.columns import choose_pair
 from nyears.io.header import Wanted
 from nyears.io.names import coded_names, is_blank
 from nyears.io.options import ReadOptions
 from nyears.io.remembered import checked
-from nyears.io.sheet import Rows, Sheet, numbered_columns
+from nyears.io.sheet import Sheet, numbered_columns
 from nyears.io.tables import open_sheet
 
 # Science4Cast's pairs, most of which have a newcomer, still know several times this share.
@@ -48,42 +48,31 @@ def iter_pairs(
 ) -> PairStream:
     """The pairs in a file, frame, (n, 2) array or list. `known` names tell a header from a first pair."""
     options = options or ReadOptions()
-    options = options.filled(checked(options.remembered), ("fold_case",))
-    wanted = Wanted(options, pairs=True, known=known)
+    wanted = Wanted(options.filled(checked(options.remembered), ["fold_case"]), pairs=True, known=known)
     sheet = open_sheet(data, wanted)
     return PairStream(_batches(sheet, choose_pair(sheet, wanted), wanted.options, batch_rows), sheet.total)
 
 
-def _batches(sheet: Sheet, ends: tuple[int, int], options: ReadOptions, size: int) -> Iterator[PairBatch]:
-    account, header = sheet.account, sheet.header or numbered_columns(sheet.width)
+def _batches(sheet: Sheet, ends: list[int], options: ReadOptions, size: int) -> Iterator[PairBatch]:
+    account, header, count = sheet.account, sheet.header or numbered_columns(sheet.width), 0
     if not sheet.header:
         header[ends[0]], header[ends[1]] = "source", "target"
 
-    def encode(rows: Rows) -> tuple[PairBatch, LeftOut]:
-        table = rows.table.rename_columns(header)
-        source, target = (coded_names(table[end], fold_case=options.fold_case) for end in ends)
-        batch, missing = PairBatch(table, source, target), is_blank(source) | is_blank(target)
-        values = []
-        if missing.any():
-            values = [
-                f"{a},{b}"
-                for a, b in zip(
-                    *(end.filter(from_numpy(missing)).to_pylist() for end in batch[1:]), strict=True
-                )
-            ]
-            batch = PairBatch(*(part.filter(from_numpy(~missing)) for part in batch))
-        return batch, LeftOut(
-            "missing end", lines_at([rows.lines], np.flatnonzero(missing)), values, True, "fill it in"
+    def encode(rows: pa.Table) -> PairBatch:
+        source, target = (coded_names(rows[end], fold_case=options.fold_case) for end in ends)
+        batch = PairBatch(rows.remove_column(sheet.width).rename_columns(header), source, target)
+        if not (missing := is_blank(source) | is_blank(target)).any():
+            return batch
+        values = map(
+            "{},{}".format, *(end.filter(from_numpy(missing)).to_pylist() for end in (source, target))
         )
+        account.leave_out("missing end", to_numpy(rows[sheet.width])[missing], list(values), "fill it in")
+        return PairBatch(*(part.filter(from_numpy(~missing)) for part in batch))
 
-    count = 0
-    for batch, missing in ordered_map(encode, sheet.read(range(sheet.width), ends, size)):
-        account.leave_out(missing)
-        account.check(options.skip_bad_rows)
+    for batch in ordered_map(encode, sheet.read(range(sheet.width), ends, size)):
         count += len(batch.table)
         if len(batch.table):
             yield batch
-    account.check(options.skip_bad_rows)
     if not count:
         raise account.error("there are no pairs in it")
     if tally := account.tally():
@@ -97,25 +86,21 @@ class UnknownNames:
 
     def __init__(self) -> None:
         self.unknown = self.total = 0
-        self._examples: set[str] = set()
+        self._examples: list[str] = []
         self._lock = threading.Lock()
 
     def add(self, names: Text, ids: np.ndarray) -> None:
         rows = np.flatnonzero(ids == UNKNOWN)
-        examples = names.take(from_numpy(rows[:20])).to_pylist()
         with self._lock:
-            self.unknown += len(rows)
-            self.total += len(ids)
-            self._examples = set(sorted({*self._examples, *examples})[:3])
+            self.unknown, self.total = self.unknown + len(rows), self.total + len(ids)
+            self._examples = sorted({*self._examples, *names.take(from_numpy(rows[:20])).to_pylist()})[:3]
 
     def report(self) -> None:
-        if not self.unknown:
-            return
-        examples = ", ".join(map(shown, sorted(self._examples)))
         count = f"{self.unknown:,} of the {self.total:,} names in the pairs"
-        found = f"{count} are not in the graph, such as {examples}"
+        found = f"{count} are not in the graph, such as {', '.join(map(shown, self._examples))}"
         if self.total - self.unknown < LEAST_KNOWN * self.total:
             raise NYearsError(
                 f"{found}; with hardly any known, check the columns, the letter case and --as-of"
             )
-        note(f"Note: {found}")
+        if self.unknown:
+            note(f"Note: {found}")

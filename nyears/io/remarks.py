@@ -9,10 +9,10 @@ from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date, period_start
 from nyears.io.account import shown
 from nyears.io.edges import Edges
-from nyears.io.names import folded
+from nyears.io.names import as_names
 
 # How many earlier periods the last one is compared with. Months have seasons, so a whole year of them.
-_EARLIER = {"year": 3, "month": 12}
+_EARLIER = {"year": 3, "quarter": 4, "month": 12}
 # What pandas and spreadsheets make of whole numbers.
 _SPOILED = r"(?i)^(\d+\.0+|[\d.]+e\+\d+|\d{1,3}([, ]\d{3})+|n/?a|nan|null|none)$"
 
@@ -40,7 +40,7 @@ def _spoiled_numbers(names: pa.Array) -> list[str]:
 
 
 def _case_twins(names: pa.Array) -> list[str]:
-    lower = folded(names)
+    lower = as_names(names, fold_case=True)
     if lower.equals(names) or len((coded := lower.dictionary_encode()).dictionary) == len(names):
         return []
     codes = to_numpy(coded.indices)

@@ -1,6 +1,5 @@
 """The pickles of the Science4Cast competition and paper."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,32 +7,16 @@ import numpy as np
 import pyarrow as pa
 
 from nyears.common.arrays import from_numpy
-from nyears.graph.temporal import TemporalGraph
-from nyears.io.account import Account, LeftOut
-from nyears.io.edges import sheet_edges
-from nyears.io.graphs import announce, edges_graph
-from nyears.io.options import ReadOptions
-from nyears.io.safe_pickle import load_pickle
+from nyears.io.account import Account
+from nyears.io.header import Wanted
+from nyears.io.pickles import load_pickle
 from nyears.io.sheet import Sheet, table_sheet
 
 ORIGIN = "1990-01-01"
 _LAYOUTS = "(edges, pairs, year, years) or [edges, pairs, labels, year, years, cutoff, min_edges]"
 
 
-@dataclass(frozen=True)
-class Science4Cast:
-    """One task: will each of `pairs` have at least `min_edges` events within `years` of `as_of`?"""
-
-    graph: TemporalGraph  # the events up to `as_of`
-    pairs: pa.Table  # `source` and `target`, as integers
-    labels: np.ndarray | None  # 0 or 1 for each pair
-    as_of: str  # 30 December: a year's snapshot ends before its last day
-    years: int
-    min_degree: int  # of both ends of every pair
-    min_edges: int
-
-
-class _Contents(NamedTuple):
+class Contents(NamedTuple):
     edges: np.ndarray
     pairs: np.ndarray | None = None
     labels: np.ndarray | None = None
@@ -43,45 +26,26 @@ class _Contents(NamedTuple):
     min_edges: int = 1
 
 
-def read_science4cast(path: str | Path, solution: str | Path | None = None) -> Science4Cast:
-    """A competition or paper file. `solution` is the competition's separate file of labels."""
-    account = Account(str(path))
-    contents = _load(Path(path), account)
-    pairs, labels = _pairs(contents, account), contents.labels
-    if solution is not None:
-        other = Account(str(solution))
-        labels = _labels(load_pickle(Path(solution), other), len(pairs), other)
-    edges = sheet_edges(_edge_sheet(contents, account), ReadOptions())
-    graph = edges_graph(edges)
-    announce(graph, edges)
-    return Science4Cast(graph, pairs, labels, f"{contents.year}-12-30", *contents[4:])
-
-
-def science4cast_sheet(path: Path, account: Account, as_pairs: bool) -> Sheet:
-    contents = _load(path, account)
-    if not as_pairs:
-        return _edge_sheet(contents, account)
-    pairs = _pairs(contents, account)
+def science4cast_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
+    contents = load_contents(path, account)
+    if not wanted.pairs:
+        return edge_sheet(contents, account)
+    pairs = pair_table(contents, account)
     if contents.labels is not None:
         pairs = pairs.append_column("label", from_numpy(contents.labels))
     return table_sheet(pairs, account)
 
 
-def _load(path: Path, account: Account) -> _Contents:
-    account.format = "Science4Cast pickle"
+def load_contents(path: Path, account: Account) -> Contents:
     found = load_pickle(path, account)
-    if (
-        not isinstance(found, list | tuple)
-        or len(found) not in (4, 7)
-        or not isinstance(found[-1], int | float)
-    ):
-        return _Contents(_integers(found, (-1, 3), account))  # the organisers also publish the bare edges
+    if not (isinstance(found, list | tuple) and len(found) in (4, 7) and isinstance(found[-1], int | float)):
+        return Contents(_integers(found, (-1, 3), account))  # the organisers also publish the bare edges
     edges, pairs = _integers(found[0], (-1, 3), account), _integers(found[1], (-1, 2), account)
-    labels = _labels(found[2], len(pairs), account) if len(found) == 7 else None
+    labels = checked_labels(found[2], len(pairs), account) if len(found) == 7 else None
     year, *settings = _integers(found[2 if labels is None else 3 :], (-1,), account).tolist()
     if not 1990 <= year <= 9999:
         raise account.error(f"{year} is not a year; a Science4Cast file is {_LAYOUTS}")
-    return _Contents(edges, pairs, labels, year, *settings)
+    return Contents(edges, pairs, labels, year, *settings)
 
 
 def _integers(found: Any, shape: tuple[int, ...], account: Account) -> np.ndarray:
@@ -105,27 +69,25 @@ def _nesting(found: Any) -> int:
     return depth
 
 
-def _labels(found: Any, count: int, account: Account) -> np.ndarray:
+def checked_labels(found: Any, count: int, account: Account) -> np.ndarray:
     labels = _integers(found, (-1,), account)
     if len(labels) != count or ((labels != 0) & (labels != 1)).any():
-        raise account.error(
-            f"expected a label of 0 or 1 for each of {count:,} pairs, but found {len(labels):,} values"
-        )
+        raise account.error(f"expected 0 or 1 for each of {count:,} pairs, but found {len(labels):,} labels")
     return labels.astype(np.int8)
 
 
-def _pairs(contents: _Contents, account: Account) -> pa.Table:
+def pair_table(contents: Contents, account: Account) -> pa.Table:
     if contents.pairs is None:
         raise account.error("this pickle holds edges, but no pairs to score")
     return pa.table({"source": from_numpy(contents.pairs[:, 0]), "target": from_numpy(contents.pairs[:, 1])})
 
 
-def _edge_sheet(contents: _Contents, account: Account) -> Sheet:
+def edge_sheet(contents: Contents, account: Account) -> Sheet:
     edges, lines = contents.edges, None
     if contents.year is not None:
         late = edges[:, 2] >= (np.datetime64(f"{contents.year}-12-31") - np.datetime64(ORIGIN)).astype(int)
         if late.any():
-            account.leave_out(LeftOut(f"after the {contents.year} snapshot", np.flatnonzero(late) + 1))
+            account.leave_out(f"after the {contents.year} snapshot", np.flatnonzero(late) + 1)
             edges, lines = edges[~late], np.flatnonzero(~late) + 1
     table = pa.Table.from_arrays([from_numpy(column) for column in edges.T], ["source", "target", "day"])
     sheet = table_sheet(table, account, lines=lines)

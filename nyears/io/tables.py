@@ -1,119 +1,94 @@
-"""Any file or object, opened as a table. A file's first bytes say what it is."""
+"""Any file, set of files or object, opened as one table."""
 
+import glob
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from nyears.common.arrays import is_text
-from nyears.io.account import Account
+from nyears.common.arrays import from_numpy, to_numpy
+from nyears.io.account import FILE_STEP, Account
 from nyears.io.benson import benson_files, benson_sheet
-from nyears.io.blocks import open_bytes, read_blocks
-from nyears.io.delimited import delimited_sheet
+from nyears.io.formats import file_sheet
 from nyears.io.frames import object_sheet
 from nyears.io.header import Wanted
-from nyears.io.matrix_market import matrix_market_sheet
 from nyears.io.options import ReadOptions
-from nyears.io.records import json_sheet, workbook_sheet
-from nyears.io.sheet import SAMPLE_ROWS, Rows, Sheet, numbered_columns, table_sheet, without_empty
+from nyears.io.sheet import Sheet, numbered_columns
 
-_JSON = re.compile(rb'\s*(```\w*\s*)?(\{\s*"|\[\s*[\[{"\d])')
-_PICKLE = re.compile(rb"\x80[\x02-\x05]")
+_NOT_DATA = re.compile(r"(?i)[._~]|readme|licen[cs]e|desktop\.ini|thumbs\.db")
 
 
 def open_sheet(data: Any, wanted: Wanted) -> Sheet:
+    account = Account(
+        "the pairs" if wanted.pairs else "the table", skip_bad_rows=bool(wanted.options.skip_bad_rows)
+    )
+    if (
+        isinstance(data, list)
+        and data
+        and all(isinstance(path, str | PathLike) for path in data)
+        and not wanted.pairs
+    ):
+        return _joined([file for path in data for file in _files(path)], account, wanted)
     if not isinstance(data, str | PathLike):
-        return object_sheet(data, Account("the pairs" if wanted.pairs else "the table"))
-    path, account = Path(data).expanduser(), Account(str(data))
-    if not wanted.pairs and (files := benson_files(path)):
+        return object_sheet(data, account)
+    account.origin = str(data)
+    if not wanted.pairs and (files := benson_files(Path(data).expanduser())):
         return benson_sheet(files, account)
-    if path.is_dir():
-        raise account.error("this is a folder; name a file")
-    if not path.exists():
-        raise account.error("there is no such file")
-    start = b""
-    if path.is_file():  # a pipe can be read only once, and is taken for text
-        with open_bytes(path, account) as file:
-            start = file.read(8)
-    try:
-        if start.startswith(b"PAR1"):
-            return _parquet_sheet(path, account)
-        if start.startswith(b"ARROW1"):
-            account.format = "Arrow"
-            return table_sheet(pa.ipc.open_file(path).read_all(), account)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(account, error) from None
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return workbook_sheet(path, account, wanted)
-    if _PICKLE.match(start) or path.suffix.lower() in (".pkl", ".pickle"):
-        from nyears.io.science4cast import science4cast_sheet
-
-        return science4cast_sheet(path, account, wanted.pairs)
-    if start.startswith(b"\x93NUMPY"):
-        try:
-            return object_sheet(np.load(path, allow_pickle=False), account)
-        except ValueError as error:
-            raise _damaged(account, error) from None
-    return _text_sheet(path, account, wanted)
+    return _joined(_files(data), account, wanted)
 
 
-def read_table(data: Any) -> pa.Table:
-    """Any table file or data frame, with its header. Text formats give columns of text."""
-    sheet = open_sheet(data, Wanted(ReadOptions(header=True)))
-    parts = [rows.table for rows in sheet.read(range(sheet.width))]
-    sheet.account.check(skip_bad_rows=False)
-    table = pa.concat_tables(parts) if parts else sheet.sample.slice(0, 0)
+def read_table(data: Any, expected: Sequence[str] = ()) -> pa.Table:
+    """Any table with its header, which is the row that holds `expected` names. Text gives columns of text."""
+    sheet = open_sheet(data, Wanted(ReadOptions(header=True), expected=tuple(expected)))
+    table = pa.concat_tables([*sheet.read(range(sheet.width))] or [sheet.sample[:0]]).select(
+        range(sheet.width)
+    )
     return table.rename_columns(sheet.header or numbered_columns(sheet.width))
 
 
-def _text_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
-    account.place = "line"
-    blocks = read_blocks(path, account, wanted.options.encoding)
-    first = next(blocks, None)
-    if first is None:
-        raise account.error("the file is empty")
-    suffixes = {suffix.lower() for suffix in path.suffixes[-2:]}
-    if ".mtx" in suffixes or re.match(rb"(?i)%+MatrixMarket", first.data):
-        return matrix_market_sheet(chain([first], blocks), account)
-    if _JSON.match(first.data) and not suffixes & {".csv", ".tsv"}:
-        return json_sheet(chain([first], blocks), account)
-    if re.match(rb"(?i)\s*<(\?xml|!doctype|html|graphml)", first.data):
-        raise account.error("this is HTML or XML, not a table; save the links as CSV")
-    return delimited_sheet(first, blocks, account, wanted)
+def _files(given: str | PathLike[str]) -> list[Path]:
+    """A folder's files, a pattern's, or the one that is named."""
+    path = Path(given).expanduser()
+    if path.is_dir():
+        return sorted(file for file in path.iterdir() if file.is_file() and not _NOT_DATA.match(file.name))
+    matches = [] if path.exists() else map(Path, glob.glob(str(path), recursive=True))  # noqa: PTH207
+    return sorted(filter(Path.is_file, matches)) or [path]
 
 
-def _parquet_sheet(path: Path, account: Account) -> Sheet:
-    import pyarrow.parquet as pq
+def _joined(paths: list[Path], account: Account, wanted: Wanted) -> Sheet:
+    """The first file's columns, which the others must have, by heading or else by position."""
+    paths = list({path.resolve(): path for path in paths}.values())
+    if len(paths) < 2:
+        if not paths:
+            raise account.error("there is no file in this folder")
+        return file_sheet(paths[0], account, wanted)
 
-    def read(columns: list[int], names: list[int], size: int) -> Iterator[Rows]:
-        coded = [schema.names[column] for column in names if is_text(schema.types[column])]
-        chosen, done = [schema.names[column] for column in columns], 0
-        try:
-            with pq.ParquetFile(path, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20) as file:
-                for batch in file.iter_batches(size, columns=list(dict.fromkeys(chosen))):
-                    table = pa.Table.from_batches([batch]).select(chosen)
-                    rows, empty = without_empty(Rows(table, range(done + 1, done + len(table) + 1)))
-                    account.leave_out(empty)
-                    done += len(table)
-                    yield rows
-        except (pa.ArrowException, OSError) as error:
-            raise _damaged(account, error) from None
+    def part(number: int) -> Sheet:
+        own = replace(account, origin=str(paths[number]), first_line=(number + 1) * FILE_STEP)
+        return file_sheet(paths[number], own, wanted)
 
-    account.format = "Parquet"
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=1 << 20) as file:
-        schema, total = file.schema_arrow, file.metadata.num_rows
-        sample = pa.Table.from_batches([next(file.iter_batches(SAMPLE_ROWS))] if total else [], schema)
-    if len(set(schema.names)) < len(schema):
-        raise account.error("two of its columns have the same name")
-    headed = schema.names != [str(number) for number in range(len(schema))]
-    return replace(table_sheet(sample, account, headed=headed), reader=read, total=total)
+    def read(columns: list[int], names: Sequence[int], size: int) -> Iterator[pa.Table]:
+        for number in range(len(paths)):
+            sheet = part(number) if number else first
+            place = {column: _same_column(first, column, sheet) for column in columns}
+            for table in sheet.reader([place[at] for at in columns], [place[at] for at in names], size):
+                lines = to_numpy(table[len(columns)]) + sheet.account.first_line
+                yield table.set_column(len(columns), "line", from_numpy(lines))
+
+    account.files = list(map(str, paths))
+    first = part(0)
+    account.format, account.place = f"{len(paths):,} files: {first.account.format}", first.account.place
+    return replace(first, account=account, reader=read, total=None)
 
 
-def _damaged(account: Account, error: Exception) -> Exception:
-    return account.error(f"the file is damaged or cut short ({' '.join(str(error).split())})")
+def _same_column(first: Sheet, column: int, other: Sheet) -> int:
+    ours, theirs = ([name.casefold() for name in sheet.header or []] for sheet in (first, other))
+    if ours == theirs if ours and theirs else first.width == other.width:
+        return column
+    if not ours or theirs.count(ours[column]) != 1:
+        raise other.account.error(f"it lacks the column {first.label(column)!r} of {first.account.origin}")
+    return theirs.index(ours[column])

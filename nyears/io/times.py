@@ -1,139 +1,153 @@
 """One or more columns as seconds since 1970."""
 
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.common.arrays import is_text, scalar, to_numpy, whole
+from nyears.common.arrays import from_numpy, is_text, scalar, to_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.time import DAY
-from nyears.io.dates import ORDERS, parse_dates
+from nyears.io.dates import is_pattern, parse_dates
 from nyears.io.names import as_names, coded_names
-from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, parse_numbers
+from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, is_numeric, parse_numbers
 from nyears.io.options import ReadOptions
 
 # Years 101 to 8999. Databases write 0001-01-01 and 9999-12-31 for "unknown".
 _EARLIEST, _LATEST = (np.datetime64(year, "s").astype(np.int64) for year in ("0101", "9000"))
 _PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _REGULAR = (pa.int64(), pa.float64(), pa.date32(), pa.timestamp("us"), pa.timestamp("us", "UTC"))
+_MONTHS = r"^(\d{4}\.(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])\.(19|20)\d\d)$"  # 2019.03 is no fraction
 _DATE_ADVICE = "write it as 2021-12-31 or give its pattern with --date-format"
+
+
+class _Dated(NamedTuple):
+    seconds: np.ndarray  # on the clock that the file used
+    offsets: Any = 0  # of that clock from UTC
 
 
 class Times(NamedTuple):
     seconds: np.ndarray
     bad: np.ndarray  # positions of the times that cannot be read
+    cells: list[str]  # and what stands there
     unit: str
     advice: str
 
 
-def compact_times(columns: list[pa.ChunkedArray], options: ReadOptions) -> list[pa.Array]:
+def compact_times(columns: list[pa.ChunkedArray], options: ReadOptions) -> list[_Dated | pa.Array]:
     """Some rows' times, in chunks. Those that are plain numbers or ISO dates are read at once, by Arrow."""
     column = columns[0] if len(columns) == 1 else _joined(columns)
-    if not is_text(column.type) or _patterned(options):
-        return column.chunks
-    sample = whole(column.slice(0, 100))  # a cast that fails is slow
-    kind = next((kind for kind in _REGULAR if _cast(kind, sample) is not None), None)
-    if kind is None or _like_months(sample):
-        return column.chunks
-    return [_cast(kind, chunk) or chunk for chunk in column.chunks]
+    kind = column.type
+    if is_text(kind) and not is_pattern(options.date_format) and not _are_months(column[:100]):
+        kind = next(
+            (each for each in _REGULAR if _cast(column[:100], each)), kind
+        )  # a cast that fails is slow
+    return [_read_by_arrow(chunk, kind) or chunk for chunk in column.chunks if len(chunk)]
 
 
-def parse_times(chunks: list[pa.Array], options: ReadOptions) -> Times:
+def parse_times(parts: list[_Dated | pa.Array], options: ReadOptions) -> Times:
     """The chunks that are not yet dates are read together, since one cell can show what all of them mean."""
     if options.time_origin is not None and not options.time_unit:
         raise NYearsError("--time-origin needs --time-unit")
-    others, unit, advice = np.empty(0), "dates", _DATE_ADVICE
-    if undated := [chunk for chunk in chunks if not _is_dated(chunk)]:
-        if len({chunk.type for chunk in undated}) > 1:
-            undated = [chunk.cast(pa.large_string()) for chunk in undated]
-        column = pa.chunked_array(undated)
-        if (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and not _patterned(
-            options
-        ):
-            others, unit, advice = *_from_numbers(parse_numbers(column), options), UNIT_ADVICE
-        else:
-            others, unit, advice = _from_text(column, options)
-    seconds, bad, done = np.empty(sum(map(len, chunks)), np.int64), [np.empty(0, np.int64)], 0
-    for chunk in filter(len, chunks):
-        if _is_dated(chunk):
-            part = _native_seconds(chunk)
-        else:
-            part, others = others[: len(chunk)], others[len(chunk) :]
-        if not _EARLIEST <= part.min() <= part.max() < _LATEST:
-            usable = (part >= _EARLIEST) & (part < _LATEST)
-            bad.append(np.flatnonzero(~usable) + done)
-            part = np.where(usable, part, 0)
-        seconds[done : done + len(part)] = part
-        done += len(part)
-    return Times(seconds, np.concatenate(bad), unit, advice)
+    sizes = [len(part.seconds if isinstance(part, _Dated) else part) for part in parts]
+    waiting = {at: part for at, part in enumerate(parts) if not isinstance(part, _Dated)}
+    bad, cells, unit, advice = np.empty(0, np.int64), [], "dates", _DATE_ADVICE
+    if chunks := list(waiting.values()):
+        alike = all(is_numeric(chunk) and chunk.type == chunks[0].type for chunk in chunks)
+        column = pa.chunked_array(chunks if alike else [coded_names(_plain(chunk)) for chunk in chunks])
+        (seconds, offsets), unit, advice = _interpret(column, options)
+        if len(bad := np.flatnonzero(~((seconds >= _EARLIEST) & (seconds < _LATEST)))):
+            seconds[bad], cells = 0, as_names(_plain(column.take(from_numpy(bad)))).to_pylist()
+            bad = np.flatnonzero(np.repeat([at in waiting for at in range(len(parts))], sizes))[bad]
+        cuts, parts = np.cumsum([sizes[at] for at in waiting]), list(parts)
+        for at, stop in zip(waiting, cuts, strict=True):
+            rows = slice(stop - sizes[at], stop)
+            parts[at] = _Dated(seconds[rows], offsets[rows] if np.ndim(offsets) else 0)
+    # An event belongs to the day that the file gives it, so zones are taken off only if that moves none.
+    if not any(np.any(offsets) and _changes_day(seconds, offsets) for seconds, offsets in parts):
+        parts = [_Dated(part.seconds - part.offsets) if np.any(part.offsets) else part for part in parts]
+    seconds = np.concatenate([part.seconds for part in parts], dtype=np.int64, casting="unsafe")
+    return Times(seconds, bad, cells, unit, advice)
+
+
+def _changes_day(seconds: np.ndarray, offsets: np.ndarray) -> bool:
+    """Or turns a plain date, written as its midnight, into a time of day."""
+    clock = seconds % DAY
+    return bool(((clock < offsets) | (clock - offsets >= DAY) | ((clock == 0) & (offsets != 0))).any())
 
 
 def _joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Year, month and day, or a date and a time of day, as one column of text."""
     text, *others = (
-        pc.replace_substring_regex(as_names(column), r"(\.0+| 00:00:00(\.0+)?)$", "") for column in columns
+        pc.replace_substring_regex(as_names(each), r"(\.0+| 00:00:00(\.0+)?)$", "") for each in columns
     )
     for other in others:
-        clock = pc.match_substring(other, ":").true_count
-        text = pc.binary_join_element_wise(text, other, scalar(" " if clock else "-"))
+        text = pc.binary_join_element_wise(
+            text, other, scalar(" " if pc.match_substring(other, ":").true_count else "-")
+        )
     return pa.chunked_array([text])
 
 
-def _patterned(options: ReadOptions) -> bool:
-    return options.date_format is not None and options.date_format.lower() not in ORDERS
+def _plain(column: Any) -> Any:
+    return column.cast(pa.large_string()) if pa.types.is_floating(column.type) else column
 
 
-def _is_dated(chunk: pa.Array) -> bool:
-    return pa.types.is_date(chunk.type) or pa.types.is_timestamp(chunk.type)
+def _cast(column: Any, kind: pa.DataType) -> Any:
+    with suppress(pa.ArrowInvalid):
+        return column.cast(kind)
 
 
-def _cast(kind: pa.DataType, text: pa.Array) -> pa.Array | None:
-    try:
-        return text.cast(kind)
-    except pa.ArrowInvalid:
+def _are_months(text: Any) -> bool:
+    return pc.all(pc.match_substring_regex(as_names(text), _MONTHS)).as_py()
+
+
+def _read_by_arrow(chunk: pa.Array, kind: pa.DataType) -> _Dated | pa.Array | None:
+    """Numbers, or dates if every one of them is good."""
+    read = _cast(chunk, kind)
+    if read is None or not (pa.types.is_date(kind) or pa.types.is_timestamp(kind)):
+        return read
+    local = read
+    if is_text(chunk.type) and getattr(kind, "tz", None) and pc.ends_with(chunk, "Z").false_count:
+        local = _cast(pc.utf8_slice_codeunits(chunk, 0, 19), pa.timestamp("s"))
+    elif getattr(kind, "tz", None) not in (None, "UTC"):
+        local = pc.local_timestamp(read)
+    if local is None or read.null_count:
         return None
+    seconds = _seconds(local)
+    good = _EARLIEST <= seconds.min() <= seconds.max() < _LATEST
+    return _Dated(seconds, 0 if local is read else seconds - _seconds(read)) if good else None
 
 
-def _like_months(text: pa.Array) -> bool:
-    """2019.03 and 03.2019 are months, not fractions."""
-    return pc.all(
-        pc.match_substring_regex(text, r"^(\d{4}\.(0[1-9]|1[0-2])|(0?[1-9]|1[0-2])\.(19|20)\d\d)$")
-    ).as_py()
+def _seconds(moments: pa.Array) -> np.ndarray:
+    if moments.type == pa.date32():
+        return np.multiply(to_numpy(moments.view(pa.int32())), DAY, dtype=np.int64)
+    return to_numpy(moments.view(pa.int64())) // _PER_SECOND[getattr(moments.type, "unit", "ms")]
 
 
-def _native_seconds(chunk: pa.Array) -> np.ndarray:
-    kind = pa.int32() if chunk.type == pa.date32() else pa.int64()
-    ticks = to_numpy(chunk.cast(kind).fill_null(scalar(0).cast(kind)))
-    if chunk.type == pa.date32():
-        seconds = np.multiply(ticks, DAY, dtype=np.int64)
-    else:
-        seconds = ticks // _PER_SECOND[getattr(chunk.type, "unit", "ms")]
-    return np.where(to_numpy(chunk.is_null()), np.nan, seconds) if chunk.null_count else seconds
+def _interpret(column: pa.ChunkedArray, options: ReadOptions) -> tuple[_Dated, str, str]:
+    def from_numbers(numbers: np.ndarray) -> tuple[np.ndarray, str]:
+        if np.isnan(numbers).all():
+            return numbers, "numbers"
+        unit = options.time_unit
+        return counted_times(numbers, unit, options.time_origin) if unit else evident_times(numbers)
 
-
-def _from_numbers(numbers: np.ndarray, options: ReadOptions) -> tuple[np.ndarray, str]:
-    if np.isnan(numbers).all():
-        return numbers, "numbers"
-    if options.time_unit:
-        return counted_times(numbers, options.time_unit, options.time_origin)
-    return evident_times(numbers)
-
-
-def _from_text(column: pa.ChunkedArray, options: ReadOptions) -> tuple[np.ndarray, str, str]:
-    if pa.types.is_nested(column.type):
-        raise NYearsError("the time column holds lists; give each event a row of its own")
+    if is_numeric(column) and not is_pattern(options.date_format):
+        seconds, unit = from_numbers(parse_numbers(column))
+        return _Dated(seconds), unit, UNIT_ADVICE
     coded = coded_names(column)
     values, codes = coded.dictionary, to_numpy(coded.indices)
-    numbers = parse_numbers(values)
-    is_number = ~np.isnan(numbers)
-    mostly_numbers = 2 * np.count_nonzero(is_number[codes]) > len(codes)
-    if not _patterned(options) and mostly_numbers and (options.time_unit or not _like_months(values)):
-        seconds, unit = _from_numbers(numbers[codes], options)
-        if unit != "years":
-            return seconds, unit, UNIT_ADVICE
-        dates = parse_dates(values, options.date_format)[0]  # some rows may give the day as well
-        return np.where(is_number[codes], seconds, dates[codes]), unit, _DATE_ADVICE
-    seconds, unit = parse_dates(values, options.date_format)
-    return seconds[codes], unit, _DATE_ADVICE
+    if pc.starts_with(values, "<[").true_count:
+        raise NYearsError(
+            "the times are in Gephi's form, as <[2015.0, 2017.0]>; give each event a row with one time"
+        )
+    numbers = parse_numbers(values)[codes]
+    numeric = 2 * np.isnan(numbers).sum() < len(codes) and not is_pattern(options.date_format)
+    if numeric := numeric and (options.time_unit or not _are_months(values)):
+        counted, unit = from_numbers(numbers)
+        if unit != "years":  # among years, some rows may give the day as well
+            return _Dated(counted), unit, UNIT_ADVICE
+    seconds, offsets, how = parse_dates(values, options.date_format)
+    seconds = np.where(np.isnan(numbers), seconds[codes], counted) if numeric else seconds[codes]
+    return _Dated(seconds, offsets[codes]), "years" if numeric else how, _DATE_ADVICE

@@ -3,154 +3,151 @@
 import gzip
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from nyears.common.arrays import to_numpy
+from nyears.common.arrays import to_numpy, whole
 from nyears.common.atomic import atomic_path, check_output
 from nyears.common.errors import NYearsError
-from nyears.io.csv_text import csv_header, csv_rows
+from nyears.io.csv_text import as_text, csv_header, csv_rows
 from nyears.io.frames import frame_table
+from nyears.io.numbers import is_numeric
 
-_UNWRITTEN = (".xlsx", ".xls", ".ods", ".jsonl", ".pkl", ".feather", ".zip", ".bz2", ".xz")
+_UNWRITTEN = (".xls", ".ods", ".jsonl", ".pkl", ".feather", ".zip", ".bz2", ".xz")
 
 
-class TableWriter:
+class TableWriter(NamedTuple):
     """`encode` holds the costly part and may run on threads; `append` takes its results in order."""
 
-    def encode(self, table: pa.Table) -> Any:
-        return table
-
-    def append(self, encoded: Any) -> None:
-        raise NotImplementedError
+    encode: Callable[[pa.Table], Any]
+    append: Callable[[Any], object]
 
     def write(self, table: pa.Table) -> None:
         self.append(self.encode(table))
 
-    def close(self) -> None:
-        """Finish the file."""
 
-    def abandon(self) -> None:
-        """Let go of a file that will be thrown away."""
+@contextmanager
+def _csv(
+    write: Callable[[Any], object], separator: str = ",", compress: bool = False
+) -> Iterator[TableWriter]:
+    started = False
 
+    def packed(data: Any) -> Any:
+        return gzip.compress(data, compresslevel=3, mtime=0) if compress else memoryview(data)
 
-class _Csv(TableWriter):
-    def __init__(self, file: Any, separator: str = ",", compress: bool = False) -> None:
-        self._file, self._separator, self._compress, self._started = file, separator, compress, False
+    def append(encoded: tuple[list[str], Any]) -> None:
+        nonlocal started
+        if not started:
+            write(packed(csv_header(encoded[0], separator)))
+        started = True
+        write(encoded[1])
 
-    def encode(self, table: pa.Table) -> tuple[list[str], Any]:
-        return table.column_names, self._packed(csv_rows(table, self._separator))
-
-    def append(self, encoded: tuple[list[str], Any]) -> None:
-        names, rows = encoded
-        if not self._started:
-            self._file.write(self._packed(csv_header(names, self._separator)))
-            self._started = True
-        self._file.write(memoryview(rows))
-
-    def close(self) -> None:
-        self._file.flush()
-
-    def _packed(self, data: Any) -> Any:
-        return gzip.compress(data, compresslevel=3, mtime=0) if self._compress else data
+    yield TableWriter(lambda table: (table.column_names, packed(csv_rows(table, separator))), append)
 
 
-class _Parquet(TableWriter):
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._writer: Any = None
+@contextmanager
+def _parquet(file: BinaryIO) -> Iterator[TableWriter]:
+    import pyarrow.parquet as pq
 
-    def append(self, encoded: pa.Table) -> None:
-        import pyarrow.parquet as pq
+    writer: Any = None
 
-        if self._writer is None:
-            repeating = [field.name for field in encoded.schema if not pa.types.is_floating(field.type)]
+    def append(table: pa.Table) -> None:
+        nonlocal writer
+        if writer is None:
+            repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
             # Without Arrow's own schema, dictionary-encoded names read back as the plain text that they were.
-            self._writer = pq.ParquetWriter(
-                self._file,
-                encoded.schema,
-                use_dictionary=repeating,
-                write_statistics=False,
-                store_schema=False,
-            )
-        self._writer.write_table(encoded.cast(self._writer.schema))
+            settings = {"use_dictionary": repeating, "write_statistics": False, "store_schema": False}
+            writer = stack.enter_context(pq.ParquetWriter(file, table.schema, **settings))
+        writer.write_table(table.cast(writer.schema))
 
-    def close(self) -> None:
-        if self._writer is not None:
-            self._writer.close()
-
-    def abandon(self) -> None:
-        with suppress(OSError):  # a writer left open would complain when it is collected
-            self.close()
+    with ExitStack() as stack:
+        yield TableWriter(lambda table: table, append)
 
 
-class _Submission(TableWriter):
+@contextmanager
+def _workbook(file: BinaryIO) -> Iterator[TableWriter]:
+    """Text stays text, and numbers numbers. Excel has no infinity, so that is text too."""
+    import xlsxwriter
+
+    def cells(column: pa.Array) -> list[Any]:
+        text = as_text(column).to_pylist()
+        exact = is_numeric(column) and np.abs(to_numpy(column)) < 1e15  # Excel keeps 15 digits
+        return [
+            float(cell) if fits else cell
+            for cell, fits in zip(text, exact | np.zeros(len(text), bool), strict=True)
+        ]
+
+    def append(table: pa.Table) -> None:
+        tables.append(table)
+        if sum(map(len, tables)) >= 1 << 20:
+            raise NYearsError("a workbook holds at most 1,048,575 rows; write .csv or .parquet")
+
+    tables: list[pa.Table] = []
+    yield TableWriter(lambda table: table, append)
+    rows = [
+        row for table in tables for row in zip(*(cells(whole(each)) for each in table.columns), strict=True)
+    ]
+    with xlsxwriter.Workbook(packed := BytesIO(), {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for number, row in enumerate([tables[0].column_names, *rows] if tables else []):
+            for at, cell in enumerate(row):
+                if cell not in (None, "") and (
+                    sheet.write_string if isinstance(cell, str) else sheet.write_number
+                )(number, at, cell):
+                    raise NYearsError(
+                        "a workbook's cell holds at most 32,767 characters; write .csv or .parquet"
+                    )
+    file.write(packed.getbuffer())
+
+
+@contextmanager
+def _submission(file: BinaryIO) -> Iterator[TableWriter]:
     """Science4Cast's answer: the pairs' positions from 0, as floats, most likely first."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._parts = [np.empty(0, np.float32)]
-
-    def encode(self, table: pa.Table) -> np.ndarray:
+    def encode(table: pa.Table) -> np.ndarray:
         if not {"probability", "status"} <= set(table.column_names):
             raise NYearsError(
-                "a .json output is a Science4Cast submission, which only score writes; use .csv or .parquet"
+                "a .json output is a Science4Cast submission, which only score writes; use .csv"
             )
         return to_numpy(table["probability"])
 
-    def append(self, encoded: np.ndarray) -> None:
-        self._parts.append(encoded)
-
-    def close(self) -> None:
-        order = np.argsort(-np.concatenate(self._parts), kind="stable")  # NaN, no probability, sorts last
-        self._file.write(json.dumps(order.astype(float).tolist()).encode())
+    parts = [np.empty(0, np.float32)]
+    yield TableWriter(encode, parts.append)
+    order = np.argsort(-np.concatenate(parts), kind="stable")  # NaN, no probability, sorts last
+    file.write(json.dumps(order.astype(float).tolist()).encode())
 
 
-class _TextStdout:
-    """A notebook's stdout takes only text."""
-
-    def write(self, data: memoryview) -> None:
-        sys.stdout.write(bytes(data).decode())
-
-    def flush(self) -> None:
-        sys.stdout.flush()
+_BINARY = {".parquet": _parquet, ".pq": _parquet, ".xlsx": _workbook, ".json": _submission}
 
 
 @contextmanager
 def table_writer(path: str | Path | None, inputs: Iterable[object] = ()) -> Iterator[TableWriter]:
-    """CSV, or by extension TSV, gzip, Parquet or a Science4Cast submission. None is stdout.
+    """CSV, or by extension TSV, gzip, Parquet, Excel or a Science4Cast submission. None is stdout.
 
     `path` is replaced only if the block ends without an error, and may not be one of `inputs`.
     """
     if path is None or str(path) == "-":
         sys.stdout.flush()
-        writer: TableWriter = _Csv(getattr(sys.stdout, "buffer", None) or _TextStdout())
-        yield writer
-        writer.close()
+        binary = getattr(sys.stdout, "buffer", None)  # a notebook's takes only text
+        with _csv(binary.write if binary else lambda data: sys.stdout.write(bytes(data).decode())) as writer:
+            yield writer
+        sys.stdout.flush()
         return
     check_output(path, inputs)
     name = Path(path).name.lower()
-    stem = name.removesuffix(".gz")
-    if stem.endswith(_UNWRITTEN) or name.endswith((".parquet.gz", ".json.gz")):
-        raise NYearsError(f"{path}: results are written as .csv, .tsv, .csv.gz or .parquet")
+    suffix, compress = Path(name.removesuffix(".gz")).suffix, name.endswith(".gz")
+    if suffix in _UNWRITTEN or (compress and suffix in _BINARY):
+        raise NYearsError(f"{path}: results are written as .csv, .tsv, .csv.gz, .parquet or .xlsx")
     with atomic_path(path) as temporary, temporary.open("wb") as file:
-        if name.endswith((".parquet", ".pq")):
-            writer = _Parquet(file)
-        elif name.endswith(".json"):
-            writer = _Submission(file)
-        else:
-            writer = _Csv(file, "\t" if stem.endswith(".tsv") else ",", compress=name != stem)
-        try:
+        text = _csv(file.write, "\t" if suffix == ".tsv" else ",", compress)
+        with _BINARY[suffix](file) if suffix in _BINARY else text as writer:
             yield writer
-        except BaseException:
-            writer.abandon()
-            raise
-        writer.close()
 
 
 def write_table(table: Any, path: str | Path | None, inputs: Iterable[object] = ()) -> None:
@@ -163,11 +160,10 @@ def write_table(table: Any, path: str | Path | None, inputs: Iterable[object] = 
 
 def with_columns(table: pa.Table, columns: dict[str, pa.Array]) -> pa.Table:
     """`table` followed by `columns`. A column of its own with one of their names gets the suffix `_input`."""
-    names, taken = [], {*table.column_names, *columns}
-    for name in table.column_names:
-        if name in columns:
-            while name in taken:
-                name += "_input"
-            taken.add(name)
-        names.append(name)
+    names = table.column_names
+    for at in (at for at, name in enumerate(table.column_names) if name in columns):
+        name = names[at]
+        while name in (*names, *columns):
+            name += "_input"
+        names[at] = name
     return pa.Table.from_arrays([*table.columns, *columns.values()], [*names, *columns])

@@ -18,7 +18,6 @@ def test_json(run, path):
     assert facts["columns"] == {"source": "from", "target": "to", "time": "year"}
     assert [(row["number"], row["reason"]) for row in facts["left_out"]] == [
         (1, "title"),
-        (2, "empty"),
         (6, "self-loop"),
         (8, "self-loop"),
         (9, "missing target"),
@@ -47,3 +46,11 @@ def test_bad_input_is_one_line(run, path):
         result = run("inspect", *arguments)
         assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
         assert cause in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command", [["inspect", "a.csv", "--group"], ["distance", "query", "a.csv", "b.csv", "--weight"]]
+)
+def test_a_repeated_option_is_refused(command, run):
+    result = run(*command, "A", f"{command[-1]}=B")
+    assert result.exit_code == 2 and f"{command[-1]} was given 2 times" in result.stderr

@@ -58,6 +58,11 @@ SAVED = {
     "many empty lines first": "\n" * 400 + CLEAN,
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "Mac line ends": CLEAN.replace("\n", "\r"),
+    "joined end to end": CLEAN.replace("007", "\ufeffsource,target,date\n007"),
+    "blank in the first row": "drug,disease,reported,note\n"
+    + BODY.replace("\n", ",x\n").replace(",x", ",", 1),
+    "blank title in the first row": "title,from,to,date\n," + BODY.replace("\n", "\nx,", 2),
+    "one heading for a list": "source,target,date,list_of_features\n" + BODY.replace("\n", ",0.5,2,3\n"),
     "no last line end": CLEAN.strip(),
     "decomposed": unicodedata.normalize("NFD", CLEAN),
     "no-break spaces": CLEAN.replace("Ann Lee", "\xa0Ann\xa0Lee "),
@@ -94,10 +99,16 @@ def test_every_way_of_saving_reads_alike(way, file, events):
         ("a,c,d,date\nx,y,z,2020-01-01\n", "which two columns.*'a', 'c', 'd'"),
         ("source,target,date,timestamp\na,b,2020-01-01,1600000000\n", "'date' or 'timestamp'"),
         ("source,target,date\na,a,2020-01-01\n", "no link between two different names"),
-        (CLEAN.replace("Ann", "Москва").encode("cp1251", "replace"), "line 3.*--encoding"),
+        (CLEAN.encode("cp1252") + BODY.encode(), "only part of it is UTF-8"),
+        ("20 1557 1632\n40 1557 1591\n500 1632 1591\n", "--time 1 or --time 3"),
+        ("1500000020 4 6\n1500000040 5 7\n", "--time 1 or --time 3"),
+        ('source,target,timeset\na,b,"<[2015.0, 2017.0]>"\n', "Gephi's form"),
+        ("source,target,date\n1,a,b,2020\n2,b,c,2021\n", "line 2: too many cells"),
+        ("a,b," * 150_000, "300,001 columns, and the limit is 16,384"),
+        (gzip.compress(b"\n" * 30_000_000), "empty"),
         (gzip.compress(CLEAN.encode())[:-12], "cut short"),
-        ("<!DOCTYPE html><html>", "not a table"),
     ],
+    ids=lambda value: ascii(value[:40]),
 )
 def test_a_faulty_or_ambiguous_file_is_refused_with_its_cause(content, message, file, events):
     with pytest.raises(NYearsError, match=message):
@@ -143,6 +154,44 @@ def test_tab_separated_export_does_not_quote(file, events):
         ('"a" b', "c", "2020-01-01"),
         ("c", "d", "2021-01-01"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Dvořák", "Janáček", "Martinů"]),
+        ("cp1250", ["Wałęsa", "Łukasiewicz", "Gęsicki"]),
+        ("cp1251", ["Москва", "Тверь", "Казань"]),
+        ("cp932", ["東京", "大阪", "名古屋"]),
+        ("cp1252", ["Muñoz", "Peña", "Ibáñez", "García"]),
+        ("cp1252", ["Michèle", "François", "Zoë"]),
+        ("cp1252", ["Bjørn", "Søren", "Kjær", "Åse"]),
+        ("cp1252", ["László", "Tamás", "Müller", "João", "Niccolò", "Núñez", "Pérez"]),
+    ],
+)
+def test_code_pages(encoding, names, file, events):
+    text = "source,target,year\n" + "".join(f"Abel,{name},2020\n" for name in names)
+    assert [event[1] for event in events(file(text.encode(encoding)))] == sorted(names)
+
+
+def test_double_colons_separate_numbers_but_not_names(file, events):
+    assert events(file("1::31::5::2019\n2::42::3::2020\n"), source=1, target=2, time=4) == [
+        ("1", "31", "2019-01-01"),
+        ("2", "42", "2020-01-01"),
+    ]
+    assert events(file("std::map std::set 2019\n")) == [("std::map", "std::set", "2019-01-01")]
+
+
+def test_the_row_with_an_expected_name_is_the_header(file, events):
+    for text in (
+        "product_id\nrye bread\nsea salt, fine\n",
+        'Stock\n\n"product_id"\nrye bread\n"sea salt, fine"\n',
+    ):
+        assert read_table(file(text), ["product_id"]).to_pydict() == {
+            "product_id": ["rye bread", "sea salt, fine"]
+        }
+    text = "Saved,2024-01-31\nTopics,Issued\n,2019-03-04\na; b,2020-05-06\n"
+    assert events(file(text), group="topics", split=";") == [("a", "b", "2020-05-06")]
 
 
 def test_named_encoding(file, events):

@@ -160,6 +160,20 @@ def test_an_unfinished_last_year(last, pointed_out, notes):
     assert any("--as-of 2019-12-31" in note for note in notes) == pointed_out
 
 
+@pytest.mark.parametrize("header", ["userId,movieId", "item_id,customer", "Author ID,Paper ID"])
+def test_headings_that_name_two_kinds(header, file):
+    path = file(f"{header},year\n1,1,2020\n1,2,2021\n")
+    assert (read_graph(path).node_count, read_graph(path).pair_count) == (3, 2)
+    for one_kind in (read_graph(path, bipartite=False), read_graph(path, remembered={"bipartite": False})):
+        assert (one_kind.node_count, one_kind.self_loops) == (2, 1)
+    assert not read_graph(file("user_id,friend_id,year\n1,2,2020\n")).bipartite
+
+
+def test_self_loops_are_not_counted_as_links(file, notes):
+    read_edges(file("source,target\n1,1\n1,2\n"))
+    assert "2 nodes, 1 links" in notes[0]
+
+
 def test_direction_and_weight_are_mentioned_once(file, notes):
     read_graph(file("source,target,weight,year\na,b,heavy,2020\nb,a,2,2021\n"))
     assert sum("direction" in note and "'weight' is not used" in note for note in notes) == 1
@@ -180,6 +194,15 @@ def test_two_disconnected_parts(events):
 
 def test_weights(file):
     assert read_edges(file("source;target;Weight\na;b;0,5\nb;c;1,250\n")).weight.tolist() == [0.5, 1.25]
+    assert read_edges(file("from;to;km (length);Cost\na;b;1;2.000\nb;c;1;1.000,5\n")).weight.tolist() == [
+        2000,
+        1000.5,
+    ]
+    assert read_edges(file("from,to,length\na,b,2\n"), hops=True).weight is None
+    assert read_edges(file("a b 1\nb c 1\n")).weight is None
+    for text, choices in (("a b 1.5\n", "--weight 3"), ("u,v,length,cost\na,b,1,2\n", "--weight 'cost'")):
+        with pytest.raises(NYearsError, match=f"{choices}, or --hops"):
+            read_edges(file(text))
     assert read_edges(file("u,v,weight,year\na,b,2,2020\n"), need_time=True).weight.tolist() == [2]
     assert read_edges(file("1 2 0.5\n"), weight=3).weight.tolist() == [0.5]
     assert read_edges(file("1 2 2020\n2 3 2021\n")).weight is None
@@ -195,7 +218,7 @@ def test_matrix_market(file):
     assert edges.to_table().to_pydict() == {"source": ["2", "10"], "target": ["1", "2"], "weight": [0.5, 3]}
     for wrong, message in (
         (text.replace("11 2\n", "11 3\n"), "announces 3"),
-        (text.replace("10 2", "12 2"), "entry 2"),
+        (text.replace("10 2", "12 2"), "link 2"),
     ):
         with pytest.raises(NYearsError, match=message):
             read_edges(file(wrong, "a.mtx"))

@@ -21,6 +21,22 @@ def test_separated_members(file, events, notes):
     assert "1 (no members), 1 (group of one)" in notes[0]
 
 
+def test_members_are_not_cut_inside_brackets(file, events):
+    text = "C1\tPY\n[Ng, A; Yu, B] Oslo; Lima (Peru; west); x)\t2019\n[a; b]\t2020\n"
+    assert [event[:2] for event in events(file(text), group="C1", split=";")] == [
+        ("Lima (Peru; west)", "[Ng, A; Yu, B] Oslo"),
+        ("Lima (Peru; west)", "x)"),
+        ("[Ng, A; Yu, B] Oslo", "x)"),
+        ("a", "b"),
+    ]
+
+
+def test_groups_that_would_not_fit_in_memory_are_refused(events, monkeypatch):
+    monkeypatch.setattr("nyears.io.groups.usable_memory", lambda: 2 * 10**9)
+    with pytest.raises(NYearsError, match=r"202,050,000 links.* the limit here is 2\.0 GB"):
+        events({"members": [list(range(450))] * 2000, "year": [2020] * 2000}, group="members")
+
+
 def test_list_columns(tmp_path, events):
     LISTS.to_parquet(tmp_path / "a.parquet")
     LISTS.to_json(tmp_path / "a.jsonl", orient="records", lines=True)

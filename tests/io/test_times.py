@@ -1,9 +1,13 @@
 import datetime as dt
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
-from nyears import NYearsError
+from nyears import NYearsError, read_graph
+from nyears.graph.time import YEAR
+from nyears.graph.windows import whole_periods
 
 
 @pytest.fixture
@@ -101,7 +105,6 @@ def test_units_and_origins(times):
             for bad in ("2019-02-30", "NA", "14 March", "9999-12-31", "2019-03-14 25:00", "7")
         ),
         *(("2019", bad) for bad in ("0", "20199", "n.d.")),
-        ("2019-03-14 10:00 UTC", "2019-03-14 10:00 IST"),
         ("1552521600", "1552521600000"),
     ],
 )
@@ -124,6 +127,30 @@ def test_separate_columns(file, events):
     assert [event[2] for event in events(path)] == ["2019-03-14", "2020-10-02"]
     assert [event[2] for event in events(path, time="year,month")] == ["2019-03-01", "2020-10-01"]
     assert events(file("source,target,date,time\na,b,2019-03-14,15:04\n"))[0][2] == "2019-03-14T15:04:00"
+
+
+@pytest.mark.parametrize("zone", ["+01:00", "-05:00", " +0900", " EST", " IST"])
+def test_a_date_stays_the_one_that_the_file_says(zone, times):
+    assert times(f"2019-01-01T00:00:00{zone}", f"2020-01-01T00:00:00{zone}") == ["2019-01-01", "2020-01-01"]
+    edges = ["2019-12-31T23:30:00", "2020-01-01T00:30:00", "2020-01-01T12:00:00"]
+    assert times(*(moment + zone for moment in edges)) == edges
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Lima"])
+def test_typed_dates_in_a_zone(zone):
+    dates = pd.to_datetime(["2019", "2020", "2021"]).tz_localize(zone)
+    graph = read_graph(pd.DataFrame({"source": list("abc"), "target": "d", "seen": dates}))
+    assert graph.resolution == "year"
+    assert graph.to_table()["date"].to_pylist() == [dt.date(year, 1, 1) for year in (2019, 2020, 2021)]
+
+
+def test_quarters_are_a_resolution():
+    graph = read_graph([("a", f"b{at}", date) for at, date in enumerate(["2015Q1", "Q2 2015", "2016-Q4"])])
+    assert (graph.resolution, graph.end) == ("quarter", np.datetime64("2017-01-01", "s").astype(int))
+    assert graph.as_of("2015Q2").event_count == 2
+    assert whole_periods(graph, YEAR / 2) == YEAR / 2
+    with pytest.raises(NYearsError, match="whole number of quarters"):
+        whole_periods(graph, YEAR / 12)
 
 
 def test_typed_columns(events):

@@ -66,6 +66,26 @@ def test_parquet_names_come_back_as_plain_text(tmp_path):
     assert pq.read_table(tmp_path / "out.parquet").equals(TABLE)
 
 
+def test_a_workbook_keeps_text_as_text_and_numbers_as_numbers(tmp_path):
+    names = ["=SUM(A1)", "007", "http://a.org", "{=1}"]
+    scores = np.array([0.1, np.inf, np.nan, 2], np.float32)
+    write_table(pa.table({"=name": names, "id": [1, 2**60, 3, 4], "score": scores}), tmp_path / "a.xlsx")
+    sheet = pytest.importorskip("openpyxl").load_workbook(tmp_path / "a.xlsx").active
+    columns = [["=name", *names], ["id", 1, str(2**60), 3, 4], ["score", 0.1, "inf", None, 2]]
+    assert [list(column) for column in sheet.iter_cols(values_only=True)] == columns
+    assert {cell.data_type for cell in sheet["A"]} == {"s"}
+    assert read_table(tmp_path / "a.xlsx")["=name"].to_pylist() == names
+
+
+@pytest.mark.parametrize(
+    ("cells", "limit"), [(np.arange(1 << 20), "1,048,575 rows"), (["x" * 40_000], "32,767")]
+)
+def test_what_a_workbook_cannot_hold_is_refused(cells, limit, tmp_path):
+    with pytest.raises(NYearsError, match=limit):
+        write_table({"cells": cells}, tmp_path / "a.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
 def test_submission(tmp_path):
     with table_writer(tmp_path / "a.json") as writer:
         for probabilities in ([0.2, None, 0.9], [0.0, 0.5]):
@@ -121,5 +141,5 @@ def test_outputs_that_are_refused(file):
     with pytest.raises(NYearsError, match="also an input"):
         write_table(TABLE, Path(path.parent, ".", path.name), inputs=[str(path)])
     with pytest.raises(NYearsError, match="written as"):
-        write_table(TABLE, path.with_suffix(".xlsx"))
+        write_table(TABLE, path.with_suffix(".ods"))
     assert path.read_text() == "earlier"

@@ -15,7 +15,8 @@ from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import format_date
 from nyears.io import ReadOptions, as_names, read_table
 from nyears.io.account import Account
-from nyears.io.blocks import read_blocks
+from nyears.io.blocks import read_blocks, whole_text
+from nyears.io.names import cell_text
 
 Names = str | int | Iterable[Any]
 TABLES = (".parquet", ".xlsx", ".xls", ".ods")
@@ -29,7 +30,7 @@ def read_names(file: str | Path, options: ReadOptions) -> list[str]:
         # A sheet may have no header, so its first cell is a name like any other.
         lines = table.column_names[: path.suffix.lower() != ".parquet"] + as_names(table[0]).to_pylist()
     else:
-        text = b"".join(block.data for block in read_blocks(path, account, options.encoding)).decode()
+        text = whole_text(read_blocks(path, account, options.encoding))
         lines = [
             line[1:-1].replace('""', '"') if line[:1] == line[-1:] == '"' else line
             for line in map(str.strip, text.split("\n"))
@@ -69,8 +70,7 @@ def _look_up(snapshot: Snapshot, given: Names) -> tuple[list[str], np.ndarray, n
     values = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
     if not values:
         raise NYearsError("a list of nodes is empty")
-    whole = (int(value) if isinstance(value, float) and value.is_integer() else value for value in values)
-    names = as_names(texts(map(str, whole)), fold_case=snapshot.graph.fold_case)
+    names = as_names(texts(map(cell_text, values)), fold_case=snapshot.graph.fold_case)
     return names.to_pylist(), snapshot.graph.find(names), snapshot.graph.find(names, right=True)
 
 
