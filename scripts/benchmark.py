@@ -1,4 +1,4 @@
-"""Print the forecaster's benchmark tables: speed, memory, accuracy, and what each plane is worth.
+"""Print the forecaster's benchmark tables: speed, memory, accuracy, link counts and planes.
 
 DATA holds tasks.csv, tasks/ and temporal/. Each result is kept in RESULTS and not measured again, so use
 a new folder after changing the code.
@@ -12,9 +12,9 @@ from pathlib import Path
 
 import click
 from benchmarking import speed
-from benchmarking.tasks import Task, read_tasks
+from benchmarking.tasks import Task, kept, read_tasks
 
-PARTS = ("speed", "accuracy", "planes", "original")
+PARTS = ("speed", "accuracy", "counts", "planes", "original")
 
 
 def accuracy_tables(
@@ -81,7 +81,14 @@ def main(
                 [row for task in tasks for row in speed.measure(task, list(counts), peer, results, device)]
             )
         )
-    if set(parts) - {"speed"}:
+    if "counts" in parts:
+        from benchmarking.counts import measure, table
+
+        ratios = {
+            task.name: kept(results / f"{task.name}, counts.json", partial(measure, task)) for task in tasks
+        }
+        click.echo(table(ratios))
+    if set(parts) - {"speed", "counts"}:
         click.echo("\n".join(accuracy_tables(tasks, parts, seeds, jobs, results, held_out, device)))
 
 

@@ -15,17 +15,15 @@ from benchmarking.rivals import Blinkered, DenseNetwork
 from benchmarking.tasks import Task, kept, markdown
 from nyears import Forecaster, TemporalGraph, read_graph
 from nyears.common.threads import using_threads
-from nyears.forecast.evaluation import POPULATIONS, uniform_pairs
+from nyears.forecast.evaluation import POPULATIONS
 from nyears.forecast.examples import Pool
 from nyears.forecast.learner import train_network
-from nyears.forecast.outcome import Outcome
 from nyears.forecast.scorer import Scorer
 from nyears.forecast.torch_engines import PlainEngine
 from nyears.forecast.training import History, calibrate_on, draw_history, sample_count
 from nyears.forecast.trees import fit_trees
 from nyears.graph.paths import HEURISTICS
 from nyears.graph.snapshot import Snapshot
-from nyears.graph.time import parse_horizon
 from nyears.graph.windows import whole_periods
 from nyears.images.timeline import TimelineRenderer
 from nyears.io import as_names
@@ -89,8 +87,6 @@ class _Bench:
         result |= {
             name: roc_auc_score(label[population == name], scores[population == name]) for name in POPULATIONS
         }
-        if scorer and method in ("default", "pretrained"):
-            result |= self._counts(scorer)
         return result
 
     def _scorer(self, method: str) -> Scorer:
@@ -121,21 +117,6 @@ class _Bench:
             PlainEngine(renderer, network, model.device),
             calibrate_on(network, windows, config, model.device),
         )
-
-    def _counts(self, scorer: Scorer) -> dict[str, float]:
-        """New links between known nodes: forecast (from random pairs), real, and a horizon earlier."""
-        snapshot, horizon = scorer.snapshot, parse_horizon(self.model.config.horizon)
-        a, b = uniform_pairs(snapshot, 2_000_000, np.random.default_rng(0))
-        chance = scorer.probability(a, b) * (a != b) * ~snapshot.linked(a, b)
-        real, before = (
-            Outcome(Snapshot(self.whole, cutoff), cutoff + horizon).known_links.shape[1]
-            for cutoff in (self.graph.end, self.graph.end - horizon)
-        )
-        return {
-            "forecast": float(chance.mean(dtype=float)) * snapshot.node_count**2 / 2,
-            "real": real,
-            "before": before,
-        }
 
 
 Results = dict[str, dict[str, list[dict[str, float]]]]  # by method, then task, then seed
@@ -181,21 +162,10 @@ def tables(tasks: list[Task], results: Results) -> list[str]:
         [m, *cells(m, lambda _, runs: f"{_mean(runs, 'seconds'):.0f} / {_mean(runs, 'pairs a second'):,.0f}")]
         for m in compared
     ]
-    counts = [
-        [label, *cells(method, lambda _, runs, key=key: f"{_mean(runs, key):,.0f}")]  # type: ignore[misc]
-        for label, method, key in (
-            ("a horizon earlier", "default", "before"),
-            ("real", "default", "real"),
-            ("forecast by the default", "default", "forecast"),
-            ("forecast by the pretrained model", "pretrained", "forecast"),
-        )
-        if method in results
-    ]
     learned = [method for method in compared if method not in HEURISTICS]
     output = [
         markdown("ROC AUC, uniform / near", ["", *names], [peer, *auc]),
         markdown("Error cut against the peer, uniform / near", ["", *names, "mean"], cut_rows(learned)),
-        markdown("New links between known nodes", ["", *names], counts),
         markdown("One thread: CPU seconds to train and prepare / pairs a second", ["", *names], costs),
     ]
     if planes := [method for method in results if method in WITHOUT]:
