@@ -11,6 +11,8 @@ from nyears.graph.time import DAY, PERIOD_LENGTH, YEAR, period_start
 MEMORY, TREND_SPAN = 1 / 4, 1 / 2  # horizons
 LEAST_LINKS = 50  # both look further back until they have seen this many
 TREND_POWER, STEEPEST_TREND = 0.4, 4
+REACH_POWER = 0.8  # under 1, as known nodes leave
+UNDATED = 0.25  # of its links: a guess at the next period of a graph that has only one
 MOST_BINS, CYCLES = 50_000, 6
 HOUR = 3600
 
@@ -29,6 +31,14 @@ def expected_links(graph: TemporalGraph, horizon: float, min_events: int = 1) ->
     a link. Those shares are averaged over the time that holds data, allowing for seasons, and follow part
     of the change in pace since a horizon before.
     """
+    history, period = graph.end - graph.start, PERIOD_LENGTH[graph.resolution]
+    # A short history holds no old node, so it can only tell of a shorter horizon.
+    told = min(horizon, max(history / 2, period))
+    links = _at_recent_pace(graph, told, min_events) if history > 1.1 * period else UNDATED * graph.pair_count
+    return links * (horizon / told) ** REACH_POWER
+
+
+def _at_recent_pace(graph: TemporalGraph, horizon: float, min_events: int) -> float:
     edges, width = _bin_edges(graph, horizon)
     links = graph.links
     counted, made = _tally(graph.node_count, *links, edges, float(horizon), min_events)

@@ -68,7 +68,7 @@ def test_a_missing_year_is_a_gap():
 @pytest.mark.parametrize("seed", range(5))
 def test_chance_weekends_and_yearly_holidays_are_not_gaps(seed):
     busy, papers = steady(30, seed=seed), steady(0.1, seed=seed)
-    for table in (busy[busy.date.dt.dayofweek < 5], papers, papers.loc[papers.index.repeat(28)]):
+    for table in (busy[busy.date.dt.day_of_week < 5], papers, papers.loc[papers.index.repeat(28)]):
         graph = read_graph(table)
         assert (graph.calendar.strays, gaps(graph), graph.calendar.piles) == (0, [], ())
     assert gaps(read_graph(busy[~busy.date.dt.month.isin([6, 7, 8])])) == []

@@ -71,10 +71,18 @@ def test_a_season_that_comes_every_year_is_foreseen(as_of, busy):
 
 @pytest.mark.parametrize(("as_of", "busy"), [("2020-03-22", 1), ("2020-03-20", 0.1)])
 def test_a_weekend_is_foreseen(as_of, busy):
-    table = thinned(steady(100, start="2019-09-01"), lambda date: np.where(date.dt.dayofweek < 5, 1, 0.1))
+    table = thinned(steady(100, start="2019-09-01"), lambda date: np.where(date.dt.day_of_week < 5, 1, 0.1))
     assert expected_links(read_graph(table).as_of(as_of), 2 * DAY) / 200 == pytest.approx(busy, rel=0.35)
 
 
 def test_a_rare_link_is_averaged_over_a_long_time():
     graph = read_graph(steady(0.1, nodes=60))
     assert expected_links(graph, 7 * DAY) == pytest.approx(0.6, rel=0.4)
+
+
+def test_a_history_far_shorter_than_the_horizon_gives_the_right_order():
+    table = steady(start="2019-01-01", end="2022-03-31", nodes=400)
+    graph = read_graph(table)
+    real = real_links(graph, cutoff_after("2019-03-31"), 3 * YEAR)
+    assert 1 / 3 < expected_links(graph.as_of("2019-03-31"), 3 * YEAR) / real < 3
+    assert expected_links(read_graph(by_year(table[table.date < "2020"])), YEAR) > 0.1 * 8 * 365
