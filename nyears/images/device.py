@@ -7,8 +7,8 @@ from torch import Tensor
 
 from nyears.images.axes import SIZE
 from nyears.images.between import pair_planes
-from nyears.images.overlaps import SUMS, PairTables
-from nyears.images.walks import KEPT
+from nyears.images.overlaps import PRODUCTS, PairTables, Sum, Value
+from nyears.images.walks import FOUR, KEPT, TWO
 
 ENTRIES_AT_ONCE = 1 << 25  # bounds the scratch memory at about 3 GB
 
@@ -57,32 +57,42 @@ class DevicePainter:
     def draw(self, first: Tensor, second: Tensor) -> Tensor:
         tables, count = self.tables, len(first)
         values, mass = tables.values, tables.walk_mass
-        shared, sums = values.new_zeros(count * SIZE * SIZE), values.new_zeros(count, SUMS)
+        shared, sums = values.new_zeros(count * SIZE * SIZE), values.new_zeros(count, len(Sum))
 
         def share(pair: Tensor, row: Tensor, column: Tensor) -> None:
             counts = ((row < SIZE) & (column < SIZE)).float()
             shared.index_add_(0, (pair * SIZE + row % SIZE) * SIZE + column % SIZE, counts)
+
+        def add(pair: Tensor, terms: dict[Sum, Tensor]) -> None:
+            """Neighbouring sums in one pass."""
+            span = range(min(terms), max(terms) + 1)
+            stacked = torch.column_stack([terms[Sum(total)] for total in span])
+            sums[:, span.start : span.stop].index_add_(0, pair, stacked)
 
         linked, walked = self._matches(self._neighbours, first, second)
         pair, ours, theirs = linked
         ones = values.new_ones(len(pair))
         share(pair, tables.rows[ours], tables.rows[theirs])
         allocation = 1 / tables.degree[tables.members[theirs]]
-        sums[:, :6].index_add_(0, pair, torch.column_stack([ones, allocation, values[ours] * values[theirs]]))
+        products = values[ours] * values[theirs]
+        weighted = {total: products[:, value] for total, value in PRODUCTS}
+        add(pair, {Sum.COMMON_NEIGHBOURS: ones, Sum.ALLOCATION: allocation, **weighted})
         pair, ours, theirs = walked
-        sums[:, 6:8].index_add_(0, pair, mass[ours] * values[theirs, :1])
+        onward = mass[ours] * values[theirs, Value.STEP, None]
+        add(pair, {Sum.THREE_STEPS_FROM_FIRST: onward[:, TWO], Sum.FIVE_STEPS_FROM_FIRST: onward[:, FOUR]})
         if len(tables.walk_rows):
             share(pair, tables.walk_rows[ours], tables.rows[theirs])
 
         linked, walked = self._matches(self._walks, first, second)
         pair, ours, theirs = linked
-        sums[:, 8:10].index_add_(0, pair, values[ours, :1] * mass[theirs])
+        onward = values[ours, Value.STEP, None] * mass[theirs]
+        add(pair, {Sum.THREE_STEPS_FROM_SECOND: onward[:, TWO], Sum.FIVE_STEPS_FROM_SECOND: onward[:, FOUR]})
         if len(tables.walk_rows):
             share(pair, tables.rows[ours], tables.walk_rows[theirs])
         pair, ours, theirs = walked
         ours, theirs = mass[ours], mass[theirs]
         alike, mixed = ours * theirs, (ours * theirs.flip(1)).sum(1)
-        sums[:, 10:].index_add_(0, pair, torch.column_stack([alike[:, 0], mixed, alike[:, 1]]))
+        add(pair, {Sum.FOUR_STEPS: alike[:, TWO], Sum.SIX_STEPS: mixed, Sum.EIGHT_STEPS: alike[:, FOUR]})
 
         reach = torch.cat(
             [_reach_rows(vectors, first, second) for vectors in (tables.recent, tables.lasting)], 1

@@ -55,7 +55,7 @@ def end_legend(
         np.c_[(ties.ticks + 2) / TICKS_PER_HORIZON, ties.totals.reshape(nodes, -1) + 0.1], dtype=np.float32
     )
     passed_on = own[:, [_OWN.index(name) for name in _OF_NEIGHBOURS]]
-    weights = ties.weights[:, 0], np.ones(len(ties.weights), np.float32)
+    weights = ties.weight, np.ones_like(ties.weight)
     vector, around = embedding.reshape(nodes, 2, -1).transpose(1, 0, 2)
     legend = np.column_stack(
         [
@@ -78,7 +78,7 @@ class EndPainter:
 
     def __init__(self, snapshot: Snapshot, ties: Ties, legend: np.ndarray) -> None:
         self.legend, self._spells = legend, ties.spells
-        rising = ties.totals[:, SERIES.index("new links"), 1] / np.maximum(snapshot.degree, 1)
+        rising = ties.total("new links", 1 / 3) / np.maximum(snapshot.degree, 1)
         self._tables = (
             *snapshot.neighbours,
             ties.first_row,

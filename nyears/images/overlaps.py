@@ -1,16 +1,54 @@
 """What two nodes have in common: the raw sums behind a pair's planes, on the CPU."""
 
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 
 from nyears.common.prefetch import prefetch
+from nyears.common.threads import run_ranges
+from nyears.graph.snapshot import Lists
 from nyears.images.axes import SIZE
 from nyears.images.reach import AHEAD, reach_rows
-from nyears.images.walks import KEPT
+from nyears.images.ties import Ties
+from nyears.images.walks import FOUR, KEPT, TWO
 
-SUMS = 13
+
+class Value(IntEnum):
+    """What a link adds to the paths through it."""
+
+    STEP = 0  # its weight, normalised by both ends'
+    LATEST = 1  # the root of its share of the neighbour's events, under a decay of 1/12
+    RECENT = 2  # the same under a decay of 1/3
+    WEIGHT = 3  # the root of its weight
+
+
+class Sum(IntEnum):
+    """The sums over a pair's paths. Models read them in this order."""
+
+    COMMON_NEIGHBOURS = 0
+    ALLOCATION = 1
+    TWO_STEPS = 2
+    LATEST_ALLOCATION = 3
+    RECENT_ALLOCATION = 4
+    SHARED_WEIGHT = 5
+    THREE_STEPS_FROM_FIRST = 6
+    FIVE_STEPS_FROM_FIRST = 7
+    THREE_STEPS_FROM_SECOND = 8
+    FIVE_STEPS_FROM_SECOND = 9
+    FOUR_STEPS = 10
+    SIX_STEPS = 11
+    EIGHT_STEPS = 12
+
+
+# To each of these sums, a common neighbour adds the product of this value of its two links.
+PRODUCTS = (
+    (Sum.TWO_STEPS, Value.STEP),
+    (Sum.LATEST_ALLOCATION, Value.LATEST),
+    (Sum.RECENT_ALLOCATION, Value.RECENT),
+    (Sum.SHARED_WEIGHT, Value.WEIGHT),
+)
 
 
 class PairTables(NamedTuple):
@@ -19,7 +57,7 @@ class PairTables(NamedTuple):
     starts: Any  # neighbour lists
     members: Any
     rows: Any  # age row of each link's last contact
-    values: Any  # [entries, 4]: a common neighbour adds the product of its two links' values
+    values: Any  # [entries, Value]
     walk_starts: Any
     walk_members: Any
     walk_mass: Any
@@ -27,6 +65,22 @@ class PairTables(NamedTuple):
     degree: Any
     recent: Any  # [nodes, 2, depth, SIZE]: the node's embedding, and the mean of its neighbours'
     lasting: Any  # the same with no decay
+
+
+def link_values(lists: Lists, ties: Ties, step: np.ndarray) -> np.ndarray:
+    """`[entries, Value]`. They are roots, so that two links' product is their geometric mean."""
+    values = np.empty((len(step), len(Value)), np.float32)
+    decayed = (Value.LATEST, ties.latest, 1 / 12), (Value.RECENT, ties.recent, 1 / 3)
+    shares = [(value, events, 1 / (ties.total("events", decay) + 1)) for value, events, decay in decayed]
+
+    def fill(start: int, stop: int) -> None:
+        rows = slice(start, stop)
+        values[rows, Value.STEP], values[rows, Value.WEIGHT] = step[rows], np.sqrt(ties.weight[rows])
+        for value, events, share in shares:
+            values[rows, value] = np.sqrt(events[rows] * share.take(lists.members[rows]))
+
+    run_ranges(fill, len(values), grain=1 << 16)
+    return values
 
 
 def new_marks(tables: PairTables) -> np.ndarray:
@@ -37,11 +91,14 @@ def new_marks(tables: PairTables) -> np.ndarray:
 def overlaps(
     tables: PairTables, marks: np.ndarray, first: np.ndarray, second: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Shared neighbours by the two links' ages, the reach plane's rows, and `SUMS` sums over paths.
+    """Shared neighbours by the two links' ages, the reach plane's rows, and each `Sum` over paths.
 
     It is quickest when pairs with the same first end are adjacent.
     """
-    shared, sums = np.zeros((len(first), SIZE, SIZE), np.float32), np.zeros((len(first), SUMS), np.float32)
+    shared, sums = (
+        np.zeros((len(first), SIZE, SIZE), np.float32),
+        np.zeros((len(first), len(Sum)), np.float32),
+    )
     longest = (tables.starts[second + 1] - tables.starts[second]).max(initial=KEPT)
     hits = np.empty((2, longest + 1), np.uint32)
     _paths(tables, marks, hits, first, second, shared, sums)
@@ -72,19 +129,19 @@ def _paths(
         bounds = starts[a], starts[a + 1] - starts[a], walk_starts[a], walk_starts[a + 1] - walk_starts[a]
 
         linked, walked = _match(members, starts[b], starts[b + 1], marks, bounds, hits)
-        sums[pair, 0] = linked
+        sums[pair, Sum.COMMON_NEIGHBOURS] = linked
         for hit in range(linked):
             theirs = hits[0, hit]
             ours = marks[members[theirs], 0]
             shared[pair, rows[ours], rows[theirs]] += 1
-            sums[pair, 1] += np.float32(1) / degree[members[theirs]]
-            for kind in range(4):
-                sums[pair, 2 + kind] += values[ours, kind] * values[theirs, kind]
+            sums[pair, Sum.ALLOCATION] += np.float32(1) / degree[members[theirs]]
+            for total, value in PRODUCTS:
+                sums[pair, total] += values[ours, value] * values[theirs, value]
         for hit in range(walked):
             theirs = hits[1, hit]
             ours = marks[members[theirs], 1]
-            for kind in range(2):
-                sums[pair, 6 + kind] += mass[ours, kind] * values[theirs, 0]
+            sums[pair, Sum.THREE_STEPS_FROM_FIRST] += mass[ours, TWO] * values[theirs, Value.STEP]
+            sums[pair, Sum.FIVE_STEPS_FROM_FIRST] += mass[ours, FOUR] * values[theirs, Value.STEP]
             if len(walk_rows) and walk_rows[ours] < SIZE:
                 shared[pair, walk_rows[ours], rows[theirs]] += 1
 
@@ -92,16 +149,18 @@ def _paths(
         for hit in range(linked):
             theirs = hits[0, hit]
             ours = marks[walk_members[theirs], 0]
-            for kind in range(2):
-                sums[pair, 8 + kind] += values[ours, 0] * mass[theirs, kind]
+            sums[pair, Sum.THREE_STEPS_FROM_SECOND] += values[ours, Value.STEP] * mass[theirs, TWO]
+            sums[pair, Sum.FIVE_STEPS_FROM_SECOND] += values[ours, Value.STEP] * mass[theirs, FOUR]
             if len(walk_rows) and walk_rows[theirs] < SIZE:
                 shared[pair, rows[ours], walk_rows[theirs]] += 1
         for hit in range(walked):
             theirs = hits[1, hit]
             ours = marks[walk_members[theirs], 1]
-            sums[pair, 10] += mass[ours, 0] * mass[theirs, 0]
-            sums[pair, 11] += mass[ours, 0] * mass[theirs, 1] + mass[ours, 1] * mass[theirs, 0]
-            sums[pair, 12] += mass[ours, 1] * mass[theirs, 1]
+            sums[pair, Sum.FOUR_STEPS] += mass[ours, TWO] * mass[theirs, TWO]
+            sums[pair, Sum.SIX_STEPS] += (
+                mass[ours, TWO] * mass[theirs, FOUR] + mass[ours, FOUR] * mass[theirs, TWO]
+            )
+            sums[pair, Sum.EIGHT_STEPS] += mass[ours, FOUR] * mass[theirs, FOUR]
 
 
 @njit(nogil=True, cache=True)

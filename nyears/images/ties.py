@@ -21,23 +21,34 @@ SERIES = ("events", "new links", "active spells", "spell sizes")
 
 
 class Ties(NamedTuple):
-    """The first three run along `snapshot.neighbours.members`, and the rest along the nodes.
+    """The first six run along `snapshot.neighbours.members`, and the rest along the nodes.
 
     A spell is a tick (1/192 of a horizon) in which a node had events: roughly one paper, post or order.
     """
 
-    weights: np.ndarray  # [entries, 4]: the link's weight w; its events under decays of 1/12, 1/3 and none
+    weight: np.ndarray  # the link's weight w
+    latest: np.ndarray  # its events under a decay of 1/12,
+    recent: np.ndarray  # of 1/3,
+    events: np.ndarray  # and of none
     first_row: np.ndarray  # age row of the first contact
     last_row: np.ndarray  # age row of the last contact
     totals: np.ndarray  # [nodes, SERIES, DECAYS]
     ticks: np.ndarray  # [nodes, 2]: age of the first event and of the last
     spells: np.ndarray  # [nodes, age row, log2 of the spell's events]
 
+    def total(self, series: str, decay: float) -> np.ndarray:
+        """Each node's sum of one of `SERIES` under one of `DECAYS`."""
+        return self.totals[:, SERIES.index(series), DECAYS.index(decay)]
+
 
 def measure_ties(snapshot: Snapshot, horizon: float) -> Ties:
     entries, nodes, links = len(snapshot.link_ids), len(snapshot.degree), snapshot.graph.links
+    weight, latest, recent, events = (np.empty(entries, np.float32) for _ in range(4))
     ties = Ties(
-        np.empty((entries, 4), np.float32),
+        weight,
+        latest,
+        recent,
+        events,
         np.empty(entries, np.uint8),
         np.empty(entries, np.uint8),
         np.zeros((nodes, len(SERIES), len(DECAYS)), np.float32),
@@ -60,6 +71,9 @@ def _measure(
     cutoff: int,
     ticks_per_second: float,
     weights: np.ndarray,
+    latest_events: np.ndarray,
+    recent_events: np.ndarray,
+    all_events: np.ndarray,
     first_row: np.ndarray,
     last_row: np.ndarray,
     totals: np.ndarray,
@@ -88,8 +102,8 @@ def _measure(
                 active[count] = tick
                 count += events_at[tick] == 0
                 events_at[tick] += 1
-            weights[entry, 0], weights[entry, 1], weights[entry, 2] = weight, sharp, recent
-            weights[entry, 3] = events
+            weights[entry], all_events[entry] = weight, events
+            latest_events[entry], recent_events[entry] = sharp, recent
 
         ticks[node, 0], ticks[node, 1] = 0, LAST_TICK
         for tick in active[:count]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from nyears.common.threads import run_ranges
 from nyears.graph.snapshot import Lists, Snapshot
@@ -11,7 +10,7 @@ from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_PLANES, pair_planes
 from nyears.images.ends import END_PLANES, EndPainter, end_legend
 from nyears.images.matrix import neighbour_mean, normalised
-from nyears.images.overlaps import PairTables, new_marks, overlaps
+from nyears.images.overlaps import PairTables, link_values, new_marks, overlaps
 from nyears.images.reach import NARROW_RANK, WIDE_RANK, interleaved
 from nyears.images.renderer import Renderer, rank_ends
 from nyears.images.spectral import embed
@@ -34,22 +33,15 @@ class TimelineRenderer(Renderer):
     def __init__(self, snapshot: Snapshot, horizon: float) -> None:
         super().__init__(snapshot, horizon)
         lists, ties = snapshot.neighbours, measure_ties(snapshot, horizon)
-        weight = np.ascontiguousarray(ties.weights[:, 0])
-        recent, recent_length = _embedding(lists, weight, WIDE_RANK)
-        lasting, lasting_length = _embedding(lists, ties.weights[:, 3], NARROW_RANK)
+        recent, recent_length = _embedding(lists, ties.weight, WIDE_RANK)
+        lasting, lasting_length = _embedding(lists, ties.events, NARROW_RANK)
         self.ends = EndPainter(
             snapshot, ties, end_legend(snapshot, ties, [recent_length, lasting_length], recent)
         )
-        self.rank = rank_ends(snapshot.degree, ties.totals[:, 0, 2])
-
-        step = normalised(lists, weight, damping=0.1)
-        values = ties.weights  # rewritten in place, as this is the largest array of all
-        values[:, 0], values[:, 3] = step, weight
-        del weight
+        self.rank = rank_ends(snapshot.degree, ties.total("events", 1))
+        step = normalised(lists, ties.weight, damping=0.1)
         self.walks = find_walks(lists, step, ties.last_row if snapshot.graph.bipartite else None)
-        run_ranges(
-            _share_out, len(values), lists.members, 1 / (ties.totals[:, 0, :2] + 1), values, grain=1 << 16
-        )
+        values = link_values(lists, ties, step)
         degree = np.maximum(snapshot.degree, 1).astype(np.float32)
         self.tables = PairTables(
             *lists, ties.last_row, values, *self.walks.lists, *self.walks[1:], degree, recent, lasting
@@ -94,13 +86,3 @@ def _embedding(lists: Lists, weight: np.ndarray, rank: int) -> tuple[np.ndarray,
     both = np.empty((len(vectors), 2, rank // SIZE, SIZE), np.float32)
     both[:, 0], both[:, 1] = interleaved(vectors), interleaved(neighbour_mean(lists, weight, vectors))
     return both, lengths
-
-
-@njit(nogil=True, cache=True)
-def _share_out(start: int, stop: int, members: np.ndarray, share: np.ndarray, values: np.ndarray) -> None:
-    """Take roots, so that two links' product is their geometric mean; decayed events count as a share of
-    all that the neighbour had."""
-    for entry in range(start, stop):
-        for decay in range(2):
-            values[entry, 1 + decay] = np.sqrt(values[entry, 1 + decay] * share[members[entry], decay])
-        values[entry, 3] = np.sqrt(values[entry, 3])

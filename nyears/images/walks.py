@@ -11,12 +11,13 @@ from nyears.images.axes import SIZE
 
 BRANCHES = 24  # a walk follows only this many of a node's strongest ties
 KEPT = 64
+TWO, FOUR = 0, 1  # the columns of a walk's mass, by its steps
 FOUR_STEP_GAIN = np.float32(8)  # longer walks spread thinner, and would otherwise never be kept
 
 
 class Walks(NamedTuple):
     lists: Lists
-    mass: np.ndarray  # [entries, 2]: after two steps, and after four
+    mass: np.ndarray  # [entries, 2]: after `TWO` steps, and after `FOUR`
     rows: (
         np.ndarray
     )  # if asked for: the age row of the freshest first step that reaches the end in two, or SIZE

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
-from nyears.forecast.discover.space import NOBODY
+from nyears.graph.paths import NOBODY
+from nyears.images.overlaps import Value
 from nyears.images.timeline import TimelineRenderer
 from nyears.images.walks import largest_positions
 
@@ -39,7 +40,7 @@ class CheapScore(NamedTuple):
 
 def make_routes(timeline: TimelineRenderer) -> Routes:
     tables = timeline.tables
-    members, strength = tables.members.copy(), tables.values[:, 0].copy()
+    members, strength = tables.members.copy(), tables.values[:, Value.STEP].copy()
     run_ranges(_strongest_first, len(tables.degree), tables.starts, members, strength)
     embedding = timeline.embedding()
     vectors = embedding[:, 0, :RANK] + 2 * embedding[:, 1, :RANK]
