@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nyears.forecast.outcome import Outcome
-from nyears.graph.paths import overlap, path_sum
+from nyears.graph.paths import shortest_paths, trace_paths
 from nyears.graph.snapshot import Lists, Snapshot
 from nyears.images.renderer import Renderer
 from nyears.images.timeline import TimelineRenderer
@@ -124,7 +124,9 @@ class _ByPaths:
         snapshot = self.snapshot
         a, b, step = snapshot.number(a), snapshot.number(b), 1 / np.maximum(snapshot.degree, 1)
         if self.legs is snapshot.neighbours:
-            both_ways = 2 * path_sum(snapshot, a, b, step)
+            both_ways = 2 * shortest_paths(snapshot, a, b, step).weight
         else:
-            both_ways = sum(overlap(snapshot.neighbours, self.legs, *ends, step) for ends in ((a, b), (b, a)))
+            both_ways = sum(
+                trace_paths(self.legs, snapshot.neighbours, *ends, step).weight for ends in ((a, b), (b, a))
+            )
         return both_ways / max(len(self.legs.members), 1)

@@ -1,12 +1,15 @@
-"""Short paths between the ends of a pair: what the classic heuristics and the samplers count."""
+"""Short paths between the ends of a pair, for the classic heuristics, the samplers and the evidence."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
 from nyears.graph.snapshot import Lists, Snapshot
+
+NOBODY = -1  # fills the rest of a row of nodes
 
 # What a node adds to each path through it, by its degree. The degree product has no paths.
 PATH_VALUES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -16,38 +19,68 @@ PATH_VALUES: dict[str, Callable[[np.ndarray], np.ndarray]] = {
 }
 
 
-def overlap(first: Lists, second: Lists, a: np.ndarray, b: np.ndarray, value: np.ndarray) -> np.ndarray:
-    """For each pair, the sum of `value[z]` over the z in both a's `first` list and b's `second` list."""
-    a, b, total = a.astype(np.int32), b.astype(np.int32), np.zeros(len(a))
-    run_ranges(_overlap, len(a), *first, *second, a, b, np.argsort(a), value.astype(np.float64), total)
-    return total
+class Paths(NamedTuple):
+    """A row for each pair. A path weighs the product of the values of the nodes between its ends."""
+
+    number: np.ndarray
+    weight: np.ndarray  # of them all
+    via: np.ndarray  # [pairs, named]: the source's neighbours that carry most of it, heaviest first
+    via_weight: np.ndarray
 
 
-def path_sum(snapshot: Snapshot, a: np.ndarray, b: np.ndarray, value: np.ndarray) -> np.ndarray:
-    """Sum, over the shortest paths that an unlinked pair can have, the product of `value` along the way.
+def trace_paths(
+    source_lists: Lists,
+    target_lists: Lists,
+    source: np.ndarray,
+    target: np.ndarray,
+    value: np.ndarray,
+    *,
+    three_steps: bool = False,
+    named: int = 0,
+) -> Paths:
+    """The paths that leave the source by its list, and reach the target by one or two of `target_lists`.
 
-    Those are paths of two steps, or of three in a two-sided graph.
+    Each distinct target's lists are read once, so it is quickest if targets are the busier ends.
     """
-    swap = snapshot.degree[a] < snapshot.degree[b]
-    hub, other = np.where(swap, b, a).astype(np.int32), np.where(swap, a, b).astype(np.int32)
-    if not snapshot.graph.bipartite:
-        return overlap(snapshot.neighbours, snapshot.neighbours, hub, other, value)
-    total = np.zeros(len(a))
-    order = np.argsort(hub)
-    run_ranges(_three_steps, len(a), *snapshot.neighbours, hub, other, order, value.astype(np.float64), total)
-    return total
+    count = len(source)
+    paths = Paths(
+        np.zeros(count, np.int64),
+        np.zeros(count),
+        np.full((count, named), NOBODY, np.int32),
+        np.zeros((count, named)),
+    )
+    pairs = source.astype(np.int32), target.astype(np.int32), np.argsort(target)
+    lists = *source_lists, *target_lists
+    run_ranges(_trace, count, *lists, value.astype(np.float64), three_steps, *pairs, *paths, grain=256)
+    return paths
+
+
+def shortest_paths(
+    snapshot: Snapshot, a: np.ndarray, b: np.ndarray, value: np.ndarray, named: int = 0
+) -> Paths:
+    """The shortest paths that an unlinked pair can have: of two steps, or of three in a two-sided graph."""
+    lists, two_sided = snapshot.neighbours, snapshot.graph.bipartite
+    if not (named and two_sided):  # either way round gives the same
+        swap = snapshot.degree[a] > snapshot.degree[b]
+        a, b = np.where(swap, b, a), np.where(swap, a, b)
+    return trace_paths(lists, lists, a, b, value, three_steps=two_sided, named=named)
+
+
+def leading_paths(snapshot: Snapshot, a: np.ndarray, b: np.ndarray, named: int) -> Paths:
+    """The shortest paths as a reader is shown them: weighed as in resource allocation."""
+    return shortest_paths(snapshot, a, b, PATH_VALUES["resource allocation"](snapshot.degree), named)
 
 
 def common_neighbours(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, PATH_VALUES["common neighbours"](snapshot.degree))
+    return shortest_paths(snapshot, a, b, PATH_VALUES["common neighbours"](snapshot.degree)).weight
 
 
 def adamic_adar(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, PATH_VALUES["Adamic-Adar"](snapshot.degree))
+    return shortest_paths(snapshot, a, b, PATH_VALUES["Adamic-Adar"](snapshot.degree)).weight
 
 
 def resource_allocation(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    return path_sum(snapshot, a, b, PATH_VALUES["resource allocation"](snapshot.degree))
+    return leading_paths(snapshot, a, b, 0).weight
 
 
 def degree_product(snapshot: Snapshot, a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -63,51 +96,49 @@ HEURISTICS = {
 
 
 @njit(nogil=True, cache=True)
-def _overlap(
+def _trace(
     start: int,
     stop: int,
-    a_starts: np.ndarray,
-    a_members: np.ndarray,
-    b_starts: np.ndarray,
-    b_members: np.ndarray,
-    a: np.ndarray,
-    b: np.ndarray,
-    order: np.ndarray,
-    value: np.ndarray,
-    total: np.ndarray,
-) -> None:
-    marked_by = np.full(len(value), -1, np.int32)
-    current = -1
-    for pair in order[start:stop]:
-        if a[pair] != current:
-            current = a[pair]
-            marked_by[a_members[a_starts[current] : a_starts[current + 1]]] = current
-        for node in b_members[b_starts[b[pair]] : b_starts[b[pair] + 1]]:
-            if marked_by[node] == current:
-                total[pair] += value[node]
-
-
-@njit(nogil=True, cache=True)
-def _three_steps(
-    start: int,
-    stop: int,
+    source_starts: np.ndarray,
+    source_members: np.ndarray,
     starts: np.ndarray,
     members: np.ndarray,
-    a: np.ndarray,
-    b: np.ndarray,
-    order: np.ndarray,
     value: np.ndarray,
-    total: np.ndarray,
+    three_steps: bool,
+    source: np.ndarray,
+    target: np.ndarray,
+    order: np.ndarray,
+    number: np.ndarray,
+    weight: np.ndarray,
+    via: np.ndarray,
+    via_weight: np.ndarray,
 ) -> None:
-    two_steps, reached_from = np.zeros(len(value)), np.full(len(value), -1, np.int32)
-    current = -1
+    reached_from, current = np.full(len(value), NOBODY, np.int32), NOBODY
+    onward = np.zeros((len(value) * three_steps, 2))  # each node's paths to the target, and their weight
     for pair in order[start:stop]:
-        if a[pair] != current:
-            current = a[pair]
+        if target[pair] != current:
+            current = target[pair]
             for middle in members[starts[current] : starts[current + 1]]:
+                if not three_steps:
+                    reached_from[middle] = current
+                    continue
                 for node in members[starts[middle] : starts[middle + 1]]:
-                    two_steps[node] = value[middle] + two_steps[node] * (reached_from[node] == current)
+                    again = reached_from[node] == current
                     reached_from[node] = current
-        for node in members[starts[b[pair]] : starts[b[pair] + 1]]:
-            if reached_from[node] == current:
-                total[pair] += two_steps[node] * value[node]
+                    onward[node, 0] = onward[node, 0] * again + 1
+                    onward[node, 1] = onward[node, 1] * again + value[middle]
+        for node in source_members[source_starts[source[pair]] : source_starts[source[pair] + 1]]:
+            if reached_from[node] != current:
+                continue
+            carried = value[node] * (onward[node, 1] if three_steps else 1)
+            number[pair] += int(onward[node, 0]) if three_steps else 1
+            weight[pair] += carried
+            place = via.shape[1]
+            while place and carried > via_weight[pair, place - 1]:
+                place -= 1
+                if place + 1 < via.shape[1]:
+                    via[pair, place + 1], via_weight[pair, place + 1] = (
+                        via[pair, place],
+                        via_weight[pair, place],
+                    )
+                via[pair, place], via_weight[pair, place] = node, carried

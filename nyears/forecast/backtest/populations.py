@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nyears.forecast.discover.space import NOBODY, Space, make_spaces
+from nyears.forecast.discover.space import Space, make_spaces
 from nyears.forecast.evaluation import LabelledPairs
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import training_pairs
 from nyears.graph.links import pair_keys
+from nyears.graph.paths import NOBODY
 from nyears.images.renderer import Renderer
 
 MOST_DRAWS = 50

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nyears.forecast.discover.space import NOBODY
 from nyears.graph.links import pair_keys
+from nyears.graph.paths import NOBODY
 
 
 class Pairs(NamedTuple):

@@ -12,8 +12,9 @@ from nyears.forecast.discover.leaders import Leaders, Pairs
 from nyears.forecast.discover.plan import Plan
 from nyears.forecast.discover.popularity import Popularity
 from nyears.forecast.discover.shortlist import fit_cheap_score
-from nyears.forecast.discover.space import NOBODY, Space
+from nyears.forecast.discover.space import Space
 from nyears.forecast.scorer import Scorer
+from nyears.graph.paths import NOBODY
 
 BLOCK = 1 << 21  # pairs handed to the model at once
 LEAST_DEPTH = 4

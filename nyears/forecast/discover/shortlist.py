@@ -6,7 +6,8 @@ import numpy as np
 
 from nyears.forecast.discover.candidates import CLUES, CheapScore, Routes, best_partners
 from nyears.forecast.discover.popularity import Popularity, ridge
-from nyears.forecast.discover.space import NOBODY, Space
+from nyears.forecast.discover.space import Space
+from nyears.graph.paths import NOBODY
 
 Merit = Callable[[np.ndarray, np.ndarray], np.ndarray]
 FITTING_DEPTH = 32

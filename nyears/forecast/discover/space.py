@@ -7,9 +7,8 @@ from numba import njit
 
 from nyears.common.errors import NYearsError
 from nyears.forecast.discover.names import Names, listed_nodes, named_nodes
+from nyears.graph.paths import NOBODY
 from nyears.graph.snapshot import Snapshot
-
-NOBODY = -1  # fills the rest of a row of partners
 
 
 class Space(NamedTuple):

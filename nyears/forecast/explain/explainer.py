@@ -36,7 +36,7 @@ class Explainer:
         self._network = model.weights.network().requires_grad_(False)
         self._typical = typical_image(renderer)
         self._planes, self._cell_names = dated_planes(renderer), cell_names(renderer)
-        self._history = History(scorer.timeline)
+        self._history = History(scorer.snapshot, renderer.horizon)
 
     def __call__(self, a: Any, b: Any) -> Explanation:
         return self.of_nodes(*_unlinked_pair(self._scorer, a, b))

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import csr_array
 
 from nyears.common.arrays import from_numpy
-from nyears.graph.snapshot import Snapshot
+from nyears.graph.paths import NOBODY, PATH_VALUES, leading_paths, trace_paths
+from nyears.graph.snapshot import Snapshot, positions
 from nyears.graph.time import nearest_boundary
-from nyears.images.timeline import TimelineRenderer
 
 MOST_PATHS = 10
 GROWTH_HORIZONS, GROWTH_POINTS = 3, 37
@@ -20,11 +19,8 @@ def node_names(snapshot: Snapshot, nodes: np.ndarray) -> list[str]:
 class History:
     """An entry is a position in the snapshot's neighbour lists: one link, seen from one of its ends."""
 
-    def __init__(self, timeline: TimelineRenderer) -> None:
-        self.snapshot, self.horizon = timeline.snapshot, timeline.horizon
-        self.starts, self.members = self.snapshot.neighbours
-        self._strength = np.ascontiguousarray(timeline.tables.values[:, 0])
-        self._steps = csr_array((self._strength, self.members, self.starts), (len(self.starts) - 1,) * 2)
+    def __init__(self, snapshot: Snapshot, horizon: float) -> None:
+        self.snapshot, self.horizon, self.starts = snapshot, horizon, snapshot.neighbours.starts
         graph, end = self.snapshot.graph, self.snapshot.cutoff
         moments = np.linspace(max(end - GROWTH_HORIZONS * self.horizon, graph.start), end, GROWTH_POINTS)
         self._moments = np.unique([nearest_boundary(moment, graph.resolution) for moment in moments])
@@ -68,26 +64,24 @@ class History:
         return pd.DataFrame(facts, list(growth), columns), pd.DataFrame(growth, dates)
 
     def paths(self, a: int, b: int) -> tuple[int, pd.DataFrame]:
-        """How many paths of two steps there are (of three, between two sides), and the heaviest of them."""
-        ours, theirs = self.entries(a), self.entries(b)
-        two_sided = self.snapshot.graph.bipartite
-        if two_sided:
-            bridges = self._steps[self.members[ours]][:, self.members[theirs]].tocoo()
-            left, right, middle = bridges.row, bridges.col, bridges.data
-        else:
-            _, left, right = np.intersect1d(
-                self.members[ours], self.members[theirs], True, return_indices=True
-            )
-            middle = 1
-        ours, theirs = ours[left], theirs[right]
-        weight = self._strength[ours].astype(np.float64) * middle * self._strength[theirs]
-        best = np.argsort(-weight, kind="stable")[:MOST_PATHS]
-        table = {"via": node_names(self.snapshot, self.members[ours[best]])}
-        if two_sided:
-            table["then"] = node_names(self.snapshot, self.members[theirs[best]])
+        """How many paths of two steps there are (of three, between two sides), and whom most lead through."""
+        snapshot, lists = self.snapshot, self.snapshot.neighbours
+        paths = leading_paths(snapshot, np.array([a]), np.array([b]), MOST_PATHS)
+        named = paths.via[0] != NOBODY
+        via = last = paths.via[0, named]
+        source, target = np.full_like(via, a), np.full_like(via, b)
+        table = {"via": node_names(snapshot, via)}
+        if snapshot.graph.bipartite:
+            value = PATH_VALUES["resource allocation"](snapshot.degree)
+            last = trace_paths(lists, lists, via, target, value, named=1).via[:, 0]
+            table["then"] = node_names(snapshot, last)
         contacts = {
             f"{role}_{which}": self.dates(times)
-            for role, entries in (("source", ours[best]), ("target", theirs[best]))
+            for role, entries in (
+                ("source", positions(*lists, source, via)),
+                ("target", positions(*lists, target, last)),
+            )
             for which, times in zip(("first", "last"), self.contacts(entries), strict=True)
         }
-        return len(weight), pd.DataFrame({**table, "share": weight[best] / (weight.sum() or 1), **contacts})
+        share = paths.via_weight[0, named] / paths.weight[0]
+        return int(paths.number[0]), pd.DataFrame({**table, "share": share, **contacts})

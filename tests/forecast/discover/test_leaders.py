@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from nyears.forecast.discover.leaders import Leaders
-from nyears.forecast.discover.space import NOBODY
+from nyears.graph.paths import NOBODY
 
 
 @pytest.mark.parametrize("top", [1, 7, 500])

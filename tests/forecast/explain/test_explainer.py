@@ -116,3 +116,10 @@ def test_names_stay_text_in_a_notebook_and_a_terminal():
     assert "<b>" not in why._repr_html_() and "&lt;b&gt;É" in why._repr_html_()
     why.source = "\x1b[2J"
     assert "\x1b" not in repr(why)
+
+
+def test_an_explanation_names_the_neighbours_that_discover_does(small_model, small_graph):
+    found = small_model.discover(small_graph, 30).query("common_neighbours > 3").head(5)
+    assert len(found) == 5
+    for row in found.itertuples():
+        assert "; ".join(small_model.explain(small_graph, row.source, row.target).shared.via[:3]) == row.via
