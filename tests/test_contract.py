@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,6 +97,14 @@ def test_the_seed_decides_the_model(saved, tmp_path):
     np.testing.assert_allclose(family.predict(family.fit(data), data), predictions, atol=1e-5)
     family.fit(data, seed=1).save(tmp_path / "other")
     assert weights(tmp_path / "other") != weights(folder)
+
+
+def test_threads_may_share_a_model(saved):
+    family, data, folder, predictions = saved
+    model = family.model_class.load(folder, device="cpu")
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda graph: family.predict(model, graph), [data, family.read()] * 2))
+    np.testing.assert_allclose(answers, [predictions] * 4, atol=1e-5)
 
 
 def test_misuse_is_one_clear_error(saved, tmp_path):

@@ -1,5 +1,6 @@
 """Bad input ends in one line on stderr and a non-zero exit."""
 
+import io
 import signal
 import sys
 import threading
@@ -16,6 +17,12 @@ class FriendlyGroup(click.Group):
         if not ctx.resilient_parsing:
             refuse_repeats(self, args, ctx)
         return super().parse_args(ctx, args)
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # As stderr does already: a letter that the encoding lacks is spelled out, not an error.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():

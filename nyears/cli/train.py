@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ def train(
     The horizon is 3 years unless an option or the config sets it. An interrupted run goes on from
     FOLDER.checkpoint when the same command is run again.
     """
+    from nyears.common.atomic import check_output
     from nyears.common.model_folder import check_model_output
     from nyears.common.progress import logger, note
     from nyears.forecast.forecaster import Forecaster
@@ -37,7 +39,10 @@ def train(
         logger.setLevel("WARNING")
     model = Forecaster(network={"name": network}, **settings)
     check_model_output(out, model.kind)
-    checkpoint = Path(f"{Path(out).resolve()}.checkpoint")
+    folder = Path(out).resolve()
+    in_closed_folder = folder.is_dir() and not os.access(folder.parent, os.W_OK)  # as a mounted volume may be
+    checkpoint = folder / ".checkpoint" if in_closed_folder else Path(f"{folder}.checkpoint")
+    check_output(checkpoint)
     model.fit(model.read(graph, reading), as_of=as_of, checkpoint=checkpoint)
     if is_main_process():
         model.save(out)

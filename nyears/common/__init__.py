@@ -1,7 +1,6 @@
 """What every part shares: errors, progress, threads, devices, configs and model folders."""
 
 import os
-import warnings
 
 from nyears.common.kernel_cache import ensure_kernel_cache
 
@@ -9,5 +8,3 @@ ensure_kernel_cache()
 # By default torch's idle threads spin so long that training all but stops beside another busy program.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-# fastai and PyG call it as they are imported, which a user can do nothing about.
-warnings.filterwarnings("ignore", "`torch.jit.script` is deprecated")

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import safetensors.numpy
 
-from nyears.common.atomic import atomic_path, check_output, hidden_sibling
+from nyears.common.atomic import atomic_path, check_output
 from nyears.common.errors import NYearsError
 
 WEIGHTS, INFO = "model.safetensors", "model.json"
@@ -49,23 +49,17 @@ def write_model(
     weights = safetensors.numpy.save({name: np.asarray(array, order="C") for name, array in arrays.items()})
     header = {"nyears_format": version, "kind": kind, "sha256": hashlib.sha256(weights).hexdigest()}
     description = json.dumps(header | info, indent=2, allow_nan=False).encode()
-    if folder.exists():
-        _write_files(folder, weights, description)
-        return
-    staging = hidden_sibling(folder)
-    staging.mkdir()
+    is_new = not folder.exists()
+    folder.mkdir(exist_ok=True)
     try:
-        _write_files(staging, weights, description)
-        staging.rename(folder)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
-
-
-def _write_files(folder: Path, weights: bytes, description: bytes) -> None:
-    for name, content in ((PENDING_INFO, description), (WEIGHTS, weights)):
-        with atomic_path(folder / name) as temporary:
-            temporary.write_bytes(content)
-    (folder / PENDING_INFO).replace(folder / INFO)
+        for name, content in ((PENDING_INFO, description), (WEIGHTS, weights)):
+            with atomic_path(folder / name) as temporary:
+                temporary.write_bytes(content)
+        (folder / PENDING_INFO).replace(folder / INFO)
+    except BaseException:
+        if is_new:
+            shutil.rmtree(folder, ignore_errors=True)
+        raise
 
 
 def read_model(

@@ -18,7 +18,8 @@ class _AboveBars(logging.Handler):
 
 
 logger.addHandler(_AboveBars())
-logger.setLevel(logging.INFO)
+if logger.level == logging.NOTSET:  # the caller may have chosen before this import
+    logger.setLevel(logging.INFO)
 logger.propagate = False
 
 

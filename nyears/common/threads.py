@@ -8,12 +8,14 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from nyears.common.process_settings import shared_by_threads
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,13 +38,28 @@ def using_threads(count: int | None) -> Iterator[None]:
                 stack.callback(torch.set_num_threads, torch.get_num_threads())
                 torch.set_num_threads(count)
             stack.callback(_limit.reset, _limit.set(count))
+            stack.enter_context(_blas_put_back())
             stack.enter_context(_libraries().limit(limits=count))
         yield
 
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
     """For matrix products that already run on our own threads."""
-    return _libraries().limit(limits=1, user_api="blas")
+    with _blas_put_back(), _libraries().limit(limits=1, user_api="blas"):
+        yield
+
+
+@shared_by_threads
+@contextmanager
+def _blas_put_back() -> Iterator[None]:
+    """BLAS has one limit for the process, so a thread may take another's limit for the caller's own."""
+    as_found = _libraries().select(user_api="blas").limit()
+    try:
+        yield
+    finally:
+        with as_found:  # entered only now, as threadpoolctl needs one thread to both enter and leave it
+            pass
 
 
 def _libraries() -> ThreadpoolController:

@@ -90,6 +90,9 @@ class DistanceEstimator(Model[DistanceConfig], Distances):
         }
 
     def _restore(self, arrays: Arrays, info: dict[str, Any]) -> None:
+        # Training again must not write where a model folder says.
+        training = self.config.training.model_copy(update={"tensorboard": None})
+        self.config = self.config.model_copy(update={"training": training})
         buffers = [None, pa.py_buffer(arrays["names.starts"]), pa.py_buffer(arrays["names.text"])]
         self._names = pa.Array.from_buffers(pa.large_string(), len(arrays["names.starts"]) - 1, buffers)
         self._names.validate(full=True)

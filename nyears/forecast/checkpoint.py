@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.torch import save
 
 from nyears.common.atomic import atomic_path
 from nyears.common.errors import NYearsError
@@ -65,4 +65,4 @@ class Checkpoint:
         facts = json.dumps(self.facts | {"stage": stage, "rounds": rounds})
         with atomic_path(self.path) as temporary:
             plain = {name: tensor.contiguous() for name, tensor in tensors.items()}
-            save_file(plain, temporary, {"nyears_run": self._run, "facts": facts})
+            temporary.write_bytes(save(plain, {"nyears_run": self._run, "facts": facts}))

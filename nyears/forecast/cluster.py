@@ -1,6 +1,8 @@
 """An engine whose work is shared out over a Ray cluster."""
 
 import logging
+import os
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,11 +16,18 @@ LEAST_PAIRS_A_TASK = 1 << 14
 
 
 def connect(address: str) -> None:
-    """Join the cluster, unless this process already has."""
+    """Join a running cluster, unless this process already has."""
     require_extra("ray", "ray")
     import ray
 
     if not ray.is_initialized():
+        meant = (os.environ.get("RAY_ADDRESS") or address) if address == "auto" else address
+        # For anything else, Ray may start a cluster, and that probes cloud metadata addresses.
+        if not (meant == "auto" or re.fullmatch(r"ray://.+|[^/]+:\d+", str(meant))):
+            raise NYearsError(
+                f"{meant!r} is not the address of a running Ray cluster, and nyears does not start one; "
+                "give HOST:PORT, or run `ray start --head` and give auto"
+            )
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
         except (ConnectionError, ValueError, RuntimeError) as error:

@@ -3,27 +3,30 @@
 from collections.abc import Callable
 from typing import Any
 
-import fastai.callback.schedule  # noqa: F401  (adds Learner.fit_one_cycle)
 import numpy as np
 import torch
-from fastai.callback.core import Callback, CancelBackwardException, CancelFitException, TrainEvalCallback
-from fastai.callback.fp16 import MixedPrecision
-from fastai.data.core import DataLoaders
-from fastai.data.load import DataLoader
-from fastai.learner import Learner, Recorder
-from fastai.metrics import AccumMetric
-from fastai.optimizer import OptimWrapper
 from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from nyears.common.errors import NYearsError, require_extra
+from nyears.common.process_settings import quiet_torch_imports
 from nyears.common.progress import progress
 from nyears.forecast.checkpoint import Checkpoint
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.examples import Pool
 from nyears.forecast.networks import ACTIVITY, Network, make_network
 from nyears.forecast.processes import process_count, process_index
+
+with quiet_torch_imports():
+    import fastai.callback.schedule  # noqa: F401  (adds Learner.fit_one_cycle)
+    from fastai.callback.core import Callback, CancelBackwardException, CancelFitException, TrainEvalCallback
+    from fastai.callback.fp16 import MixedPrecision
+    from fastai.data.core import DataLoaders
+    from fastai.data.load import DataLoader
+    from fastai.learner import Learner, Recorder
+    from fastai.metrics import AccumMetric
+    from fastai.optimizer import OptimWrapper
 
 ROUNDS = 8  # fastai epochs; each ends in a checkpoint
 BATCH_SIZE, MOST_GPU_STEPS = 512, 700
@@ -157,7 +160,8 @@ def train_network(
 
         callbacks.append(_Accelerated(Accelerator(cpu=pool.device == "cpu")))
     if pool.device == "cuda":
-        callbacks.append(MixedPrecision("bf16" if torch.cuda.is_bf16_supported() else "fp16"))
+        native = torch.cuda.is_bf16_supported(including_emulation=False)  # a T4 only emulates it, slowly
+        callbacks.append(MixedPrecision("bf16" if native else "fp16"))
 
     # A GPU's step costs the same whatever its size.
     usual = max(BATCH_SIZE, samples // MOST_GPU_STEPS // 64 * 64) if pool.device == "cuda" else BATCH_SIZE

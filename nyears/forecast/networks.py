@@ -1,20 +1,28 @@
 """Networks that turn a pair's image into the log-odds of a link."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
 import numpy as np
 import torch
-from fastai.layers import ConvLayer, SEResNeXtBlock
 from torch import Tensor, nn
 
 from nyears.common.errors import NYearsError
+from nyears.common.process_settings import quiet_torch_imports
 from nyears.forecast.config import SMALL, ForecastConfig
 from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_LEGEND, PAIR_PLANES
 from nyears.images.ends import END_LEGEND, END_PLANES
+from nyears.images.node_ids import NodeIdRenderer
 from nyears.images.timeline import TimelineRenderer
+
+with quiet_torch_imports():
+    from fastai.layers import ConvLayer, SEResNeXtBlock
 
 ENDS = len(END_PLANES)
 PAIR_CELLS = (len(PAIR_PLANES) - 1) * SIZE * SIZE + len(PAIR_LEGEND)
 CHANNELS, READING, HIDDEN, PRODUCTS, TOP = 16, 64, 64, 16, 32
+TIMM_SIZES = (32, 64, 96)  # tried in turn, before the size that a timm model was designed for
 ACTIVITY = 2  # a node's own future: log1p of its new links, and the log-odds that it has any
 
 
@@ -165,10 +173,26 @@ class WholeImageNetwork(Network):
 
 
 def check_network(config: ForecastConfig) -> None:
-    """Refuse a network that cannot be trained, before any example is drawn for it."""
-    if config.network.name != SMALL:
-        with torch.random.fork_rng([]):
-            make_network(config, TimelineRenderer.shape)
+    """Refuse a network that cannot take a step of training, before any example is drawn for it."""
+    if config.network.name == SMALL:
+        return
+    layout, size = config.image.layout, config.image.img_shape or (SIZE, SIZE)
+    shape = TimelineRenderer.shape if layout == "timeline" else (len(NodeIdRenderer.planes), *size)
+    with torch.random.fork_rng([]), torch.enable_grad():
+        network = make_network(config, shape)
+        with _refusing(config.network.name):
+            network.train()(torch.randn(2, *shape)).view(2).sum().backward()
+
+
+@contextmanager
+def _refusing(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # over a thousand networks, and each fails in its own way
+        reason = str(error).partition("\n")[0] or type(error).__name__
+        raise NYearsError(
+            f"the network {name} does not work on these images ({reason}); choose another"
+        ) from None
 
 
 def make_network(config: ForecastConfig, shape: tuple[int, int, int]) -> Network:
@@ -185,13 +209,33 @@ def make_network(config: ForecastConfig, shape: tuple[int, int, int]) -> Network
     from fastai.vision.models import xresnet
 
     if name.startswith("x") and name in xresnet.__all__:
-        return WholeImageNetwork(getattr(xresnet, name)(c_in=channels, n_out=1, p=dropout), shape, None)
+        with _refusing(name):
+            return WholeImageNetwork(getattr(xresnet, name)(c_in=channels, n_out=1, p=dropout), shape, None)
 
     import timm
 
-    if name not in timm.list_models():
+    if name not in timm.list_models():  # which also keeps out names that timm would fetch or read
         raise NYearsError(f"no network is named {name!r}; use small, a fastai xresnet or a timm model")
-    known = timm.get_pretrained_cfg(name)
-    size = known.input_size[1:] if known and known.fixed_input_size else (max(rows, 32), max(columns, 32))
-    classifier = timm.create_model(name, in_chans=channels, num_classes=1, drop_rate=dropout)
-    return WholeImageNetwork(classifier, shape, size)
+    known = timm.get_pretrained_cfg(name) or timm.models.PretrainedCfg()
+    own_size = known.input_size[1:]
+    sizes = (
+        [] if known.fixed_input_size else [(max(rows, least), max(columns, least)) for least in TIMM_SIZES]
+    )
+    with _refusing(name):
+        classifier = timm.create_model(name, in_chans=channels, num_classes=1, drop_rate=dropout)
+        return _at_first_size_that_runs(classifier, shape, [*sizes, own_size])
+
+
+def _at_first_size_that_runs(
+    classifier: nn.Module, shape: tuple[int, int, int], sizes: list[tuple[int, int]]
+) -> Network:
+    def tried_at(size: tuple[int, int]) -> Network:
+        network = WholeImageNetwork(classifier, shape, size)
+        with torch.no_grad():
+            network.eval()(torch.zeros(2, *shape))
+        return network.train()
+
+    for size in sizes[:-1]:
+        with suppress(RuntimeError, AssertionError, ValueError):
+            return tried_at(size)
+    return tried_at(sizes[-1])

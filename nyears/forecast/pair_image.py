@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from fastai.data.core import show_batch, show_results
+from fastai.interpret import plot_top_losses
 from fastai.torch_core import TensorImageBase
 from matplotlib import pyplot as plt
 from matplotlib.axes import Axes
@@ -32,12 +33,28 @@ class PairImage(TensorImageBase):
         return ctx
 
 
+def _outcome(label: Any) -> str:
+    return label if isinstance(label, str) else OUTCOMES[int(label)]
+
+
+def _compared(sample: Any, out: Any) -> str:
+    truth = f"{_outcome(sample[1])}; " if len(sample) > 1 else ""
+    return f"{truth}forecast: {_outcome(out[0])}"
+
+
 def _show_all(
-    samples: Any, titles: list[str], ctxs: Any, max_n: int, figsize: Any, **kwargs: Any
+    samples: Any,
+    titles: list[str],
+    ctxs: Any,
+    max_n: int,
+    figsize: Any,
+    ncols: int | None = None,
+    nrows: int | None = None,
+    **kwargs: Any,
 ) -> list[Axes]:
     count = min(len(samples), max_n)
     if ctxs is None:
-        columns = min(count, 2)
+        columns = ncols or (-(-count // nrows) if nrows else min(count, 2))
         rows = -(-count // columns)
         figure = plt.figure(
             figsize=figsize or (6 * columns, (3.2 if len(samples[0][0]) == 2 else 4.2) * rows)
@@ -54,7 +71,7 @@ def _show_batch(
 ) -> Any:
     if samples is None:  # fastai does not split a batch that has no labels
         samples = [(image,) for image in x]
-    titles = [OUTCOMES[int(sample[1])] if len(sample) > 1 else "" for sample in samples]
+    titles = [_outcome(sample[1]) if len(sample) > 1 else "" for sample in samples]
     return _show_all(samples, titles, ctxs, max_n, figsize, **kwargs)
 
 
@@ -69,8 +86,16 @@ def _show_results(
     figsize: Any = None,
     **kwargs: Any,
 ) -> Any:
-    titles = [
-        f"{OUTCOMES[int(sample[1])]}; forecast: {OUTCOMES[int(out[0])]}"
-        for sample, out in zip(samples, outs, strict=True)
-    ]
+    titles = [_compared(sample, out) for sample, out in zip(samples, outs, strict=True)]
     return _show_all(samples, titles, ctxs, max_n, figsize, **kwargs)
+
+
+@plot_top_losses.dispatch
+def _plot_top_losses(
+    x: PairImage, y: Any, samples: Any, outs: Any, raws: Any, losses: Any, figsize: Any = None, **kwargs: Any
+) -> None:
+    titles = [
+        f"{_compared(sample, out)} ({float(chances.max()):.0%}); loss {float(loss):.2f}"
+        for sample, out, chances, loss in zip(samples, outs, raws, losses, strict=True)
+    ]
+    _show_all(samples, titles, None, len(samples), figsize, **kwargs)

@@ -1,11 +1,13 @@
 """Engines that need torch: the plain path for any network, and the small network on a GPU."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 import torch
 
+from nyears.common.process_settings import shared_by_threads
 from nyears.forecast.networks import Network, TimelineNetwork
 from nyears.images.device import DevicePainter
 from nyears.images.renderer import Renderer
@@ -15,10 +17,32 @@ CELLS_AT_ONCE = 1 << 21
 NODES_AT_ONCE = 1 << 15
 
 
+@shared_by_threads
+@contextmanager
+def _full_precision() -> Iterator[None]:
+    """cuDNN rounds convolutions to TF32 by default, which would move scores by a thousandth.
+
+    Not by `cudnn.flags`, which raises once the caller has set any `fp32_precision`.
+    """
+    backends: Any = torch.backends
+    with ExitStack() as stack:
+        # The first stands for all of CUDA; the others follow it unless the caller has set them.
+        for level in (backends.cudnn, backends.cudnn.conv, backends.cuda.matmul):
+            if level.fp32_precision != "ieee":
+                stack.callback(_put_back, level, level.fp32_precision)
+                level.fp32_precision = "ieee"
+        yield
+
+
+def _put_back(level: Any, precision: str) -> None:
+    level.fp32_precision = "none"  # it may only have been following the level above
+    if level.fp32_precision != precision:
+        level.fp32_precision = precision
+
+
 @contextmanager
 def _exact_inference() -> Iterator[None]:
-    """cuDNN rounds convolutions to TF32 by default, which would move scores by a thousandth."""
-    with torch.inference_mode(), torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+    with torch.inference_mode(), _full_precision():
         yield
 
 

@@ -1,21 +1,21 @@
 """The renderer as a fastai Transform."""
 
+import copy
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import torch
-from fastai.losses import CrossEntropyLossFlat
-from fastai.torch_core import TensorCategory
-from fasttransform import ItemTransform
+from fasttransform import Transform
 from torch.nn.functional import interpolate
 
 from nyears.common.arrays import texts
 from nyears.common.errors import NYearsError
+from nyears.common.process_settings import quiet_torch_imports
+from nyears.common.progress import note
 from nyears.forecast.config import ForecastConfig
 from nyears.forecast.evaluation import uniform_test_pairs
 from nyears.forecast.outcome import Outcome
-from nyears.forecast.pair_image import OUTCOMES, PairImage
 from nyears.graph.names import UNKNOWN
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
@@ -26,8 +26,18 @@ from nyears.images.layouts import make_renderer
 from nyears.images.node_ids import HOP_WEIGHTS, pixel_names
 from nyears.io import as_names, read_graph
 
+with quiet_torch_imports():
+    from fastai.data.transforms import Category, CategoryMap
+    from fastai.losses import CrossEntropyLossFlat
+    from fastai.torch_core import TensorCategory
 
-class NYearsTransform(ItemTransform):
+    from nyears.forecast.fastai_hooks import PairTransform
+    from nyears.forecast.pair_image import OUTCOMES, PairImage
+
+UNKNOWN_NAMES_TOLD = 10  # after these, a note comes only each time their number doubles
+
+
+class NYearsTransform(PairTransform):
     """Turns a pair of names into its image.
 
     `mode="train"` draws the graph at `cutoff` (default: `n` years before its end) and gives
@@ -36,12 +46,16 @@ class NYearsTransform(ItemTransform):
     `adj_list` is a graph, an adjacency list, or anything else that `read_graph` takes.
     A name with no link at the cutoff is drawn blank. `img_shape` alone chooses the `node_ids` layout, whose
     hops have `weights`; with `layout="timeline"` it enlarges the image, for networks that need that.
+
+    A learner's `predict` and `test_dl` draw the graph at its end, though it learned from train mode.
     """
 
-    vocab = OUTCOMES
+    vocab = CategoryMap(OUTCOMES, sort=False)
     c = len(OUTCOMES)
     loss_func = CrossEntropyLossFlat()
+    input_types = object  # or fastai would refuse, or leave undrawn, a pair of another type than the first
     _retain = False
+    _as_sample = False  # standing in for train mode, whose tuples later steps expect
 
     def __init__(
         self,
@@ -69,28 +83,51 @@ class NYearsTransform(ItemTransform):
             )
         image = {"layout": layout, "img_shape": None if self._enlarged else img_shape, "weights": weights}
         config = ForecastConfig.build(horizon=n if isinstance(n, str) else f"{n:g}y", image=image)
-        self.graph, self.mode = read_graph(adj_list), mode
+        self.graph, self.mode, self._config = read_graph(adj_list), mode, config
+        self._sides = _numbers_by_name(self.graph)
+        self._unknown: set[str] = set()
         if mode == "train":
             self.window = _labelled_window(self.graph, config.horizon_seconds, cutoff)
-            past = self.graph.before(self.window.cutoff)
+            self._draw_from(self.graph.before(self.window.cutoff))
         else:
-            past = self.graph.as_of(cutoff)
+            self._draw_from(self.graph.as_of(cutoff))
+
+    def _draw_from(self, past: TemporalGraph) -> None:
+        config = self._config
         # Pixels belong to the whole graph's names, so that images at different cutoffs line up.
-        pixels = pixel_names(Snapshot(self.graph)) if layout == "node_ids" else None
+        pixels = pixel_names(Snapshot(self.graph)) if config.image.layout == "node_ids" else None
         horizon = whole_periods(self.graph, config.horizon_seconds)
         self.renderer = make_renderer(Snapshot(past), horizon, config.image, pixels)
-        self._sides = _numbers_by_name(self.graph)
         self._drawn_as = np.full(self.graph.node_count + 1, self.renderer.snapshot.newcomer, np.int32)
         for right, side in enumerate(_numbers_by_name(past)):
             self._drawn_as[[self._sides[right][name] for name in side]] = list(side.values())
 
     def encodes(self, pair):  # type: ignore[no-untyped-def]  # fastai dispatches on annotations
         drawn = self.batch([pair])
-        return tuple(part[0] for part in drawn) if self.mode == "train" else drawn[0]
+        if self.mode == "train":
+            return tuple(part[0] for part in drawn)
+        return (drawn[0],) if self._as_sample else drawn[0]
+
+    def decodes(self, item):  # type: ignore[no-untyped-def]
+        if isinstance(item, list) and len(item) == 2:
+            return item[0], Category(self.vocab[int(item[1])])
+        return tuple(item) if isinstance(item, list) else item
+
+    def for_forecasts(self) -> Transform:
+        return self._present if self.mode == "train" else self
+
+    @cached_property
+    def _present(self) -> "NYearsTransform":
+        present = copy.copy(self)
+        present.mode, present._as_sample = "eval", True
+        present._draw_from(self.graph.as_of(None))
+        return present
 
     def batch(self, pairs: Any) -> Any:
         """Many pairs at once, which is far quicker: images, or images and labels, stacked."""
-        a, b = np.array([self._find(pair) for pair in pairs], np.int32).reshape(-1, 2).T
+        strangers: set[str] = set()
+        a, b = np.array([self._find(pair, strangers) for pair in pairs], np.int32).reshape(-1, 2).T
+        self._tell_of(strangers - self._unknown)
         drawn = torch.from_numpy(self.renderer.draw(self._drawn_as[a], self._drawn_as[b]))
         images = (interpolate(drawn, self._enlarged) if self._enlarged else drawn).as_subclass(PairImage)
         if self.mode == "eval":
@@ -116,17 +153,25 @@ class NYearsTransform(ItemTransform):
     def _later(self) -> Snapshot:
         return Snapshot(self.graph, self.window.end)
 
-    def _find(self, pair: Any) -> list[int]:
-        if isinstance(pair, str) or len(pair) != 2:
+    def _find(self, pair: Any, strangers: set[str]) -> list[int]:
+        if isinstance(pair, str) or not hasattr(pair, "__len__") or len(pair) != 2:
             raise NYearsError(f"a pair is two names, not {pair!r}")
-        return [
-            side[name]
-            if (name := str(given)) in side
-            else side.get(_as_name(given, self.graph.fold_case), UNKNOWN)
-            for given, side in zip(
-                pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True
-            )
-        ]
+        numbers = []
+        for given, side in zip(pair.tolist() if hasattr(pair, "tolist") else pair, self._sides, strict=True):
+            name = str(given) if str(given) in side else _as_name(given, self.graph.fold_case)
+            numbers.append(side.get(name, UNKNOWN))
+            if name not in side:
+                strangers.add(str(given))
+        return numbers
+
+    def _tell_of(self, strangers: set[str]) -> None:
+        earlier = len(self._unknown)
+        self._unknown |= strangers
+        count = len(self._unknown)
+        if strangers and (earlier < UNKNOWN_NAMES_TOLD or count.bit_length() > earlier.bit_length()):
+            examples = ", ".join(map(repr, sorted(strangers)[:3]))
+            so_far = f" ({count:,} such names so far)" if count > 1 else ""
+            note(f"Note: not in the graph, and so drawn as a node with no links: {examples}{so_far}")
 
     def __repr__(self) -> str:
         snapshot, horizon = self.renderer.snapshot, format_horizon(self.renderer.horizon)

@@ -15,7 +15,7 @@ from nyears.common.progress import note
 from nyears.graph.names import encode_names
 from nyears.hetero.embeddings import read_embeddings
 from nyears.hetero.graph import GOES_WITH, PRODUCT, reverse_of
-from nyears.hetero.lists import Lists
+from nyears.hetero.lists import Lists, ranks_within
 from nyears.hetero.tables import TEXT_COLUMNS, NamedTable, examples, find_file, node_numbers, refuse_repeats
 from nyears.hetero.tasks import co_occurrence
 from nyears.hetero.text import TEXT_MODEL, embed_texts
@@ -42,7 +42,12 @@ def folder_files(folder: str | Path) -> dict[str, Path]:
 
 
 def read_folder(
-    folder: str | Path, *, embeddings: Any = None, text_model: str | None = None, device: Device = "auto"
+    folder: str | Path,
+    *,
+    embeddings: Any = None,
+    text_model: str | None = None,
+    device: Device = "auto",
+    download: bool = True,
 ) -> HeteroData:
     """`build_graph` on a folder's `products`, `outfits` and `manual_outfits` tables.
 
@@ -55,6 +60,7 @@ def read_folder(
         embeddings=files.get("embeddings") if embeddings is None and text_model is None else embeddings,
         text_model=text_model or TEXT_MODEL,
         device=device,
+        download=download,
     )
 
 
@@ -64,12 +70,14 @@ def build_graph(
     embeddings: Any = None,
     text_model: str = TEXT_MODEL,
     device: Device = "auto",
+    download: bool = True,
 ) -> HeteroData:
     """Product, category and family nodes and their edges, from files or data frames.
 
     Every node type has `names`, sorted. Products also have `x` (their embeddings, which `text_model` computes
     unless they are given) and `text`. The `goes_with` edges have an `edge_weight`, the number of groups that
     the two products share, and keep the `groups` themselves so that they can be held out whole.
+    Without `download`, the text model must be on this machine already.
     """
     table = NamedTable.read(products, "the products")
     file_ids = table.ids("product_id")
@@ -109,7 +117,9 @@ def build_graph(
             data[PRODUCT].embeddings_file = _relative_if_beside(Path(embeddings), products)
         pa.default_memory_pool().release_unused()
     elif texts:
-        data[PRODUCT].x = torch.as_tensor(embed_texts(data[PRODUCT].text, text_model, resolve_device(device)))
+        data[PRODUCT].x = torch.as_tensor(
+            embed_texts(data[PRODUCT].text, text_model, resolve_device(device), download=download)
+        )
         data[PRODUCT].text_model = (
             str(Path(text_model).resolve()) if Path(text_model).is_dir() else text_model
         )
@@ -135,19 +145,26 @@ def _add_labels(data: HeteroData, node_type: str, labels: pa.Array) -> None:
 
 
 def _read_groups(sources: tuple[Any, ...], ids: pa.Array) -> Lists:
-    """The groups of two or more, in an order that depends on their members alone."""
+    """The groups of two or more, in an order that depends on their members alone.
+
+    The same members may gather many times, but a group that two tables list is one group.
+    """
     parts = [_groups_of(NamedTable.read(source, "the outfits"), ids) for source in sources]
     if not parts:
         raise NYearsError("a table of outfits is needed as well as the products")
     groups = Lists.from_sizes(
         *map(np.concatenate, zip(*((part.sizes, part.values) for part in parts), strict=True))
     )
-    groups = groups.take(np.flatnonzero(groups.sizes > 1))
-    tokens = np.random.default_rng(0).integers(1 << 52, size=len(ids))
-    return groups.take(np.argsort(np.add.reduceat(tokens[groups.values], groups.starts[:-1])))
+    # In each table the copies of a set of members are numbered, and the nth stands for the nth of any table.
+    copies = [ranks_within(np.unique(part.fingerprints(len(ids)), return_counts=True)[1]) for part in parts]
+    kept = _first_of_each(groups.fingerprints(len(ids)), np.concatenate(copies))
+    if len(kept) < len(groups):
+        note(f"{len(groups) - len(kept):,} groups stand in more than one table, and count once")
+    return groups.take(kept)
 
 
 def _groups_of(table: NamedTable, ids: pa.Array) -> Lists:
+    """In the order of their fingerprints. Rows with one id and the same members count once."""
     if "products" not in table and "product_id" in table:  # a row per member
         labels, (owners,) = encode_names(table.ids("outfit_id"))
         members = node_numbers(ids, table.ids("product_id"), table.label)
@@ -160,4 +177,13 @@ def _groups_of(table: NamedTable, ids: pa.Array) -> Lists:
             f"{table.label}: a group may have at most {LARGEST_GROUP:,} products, "
             f"but these have more: {examples(labels.filter(too_large))}"
         )
-    return groups
+    rows = np.flatnonzero(groups.sizes > 1)
+    names = np.asarray(labels.dictionary_encode().indices)[rows]
+    # A blank id says nothing of which group a row is.
+    names = np.where(np.asarray(pc.equal(labels.cast(pa.large_string()), ""))[rows], -1 - rows, names)
+    return groups.take(rows[_first_of_each(groups.take(rows).fingerprints(len(ids)), names)])
+
+
+def _first_of_each(*keys: np.ndarray) -> np.ndarray:
+    """Where each combination of the keys first stands, in their sorted order."""
+    return np.unique(np.column_stack(keys), axis=0, return_index=True)[1]

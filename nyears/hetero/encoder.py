@@ -1,5 +1,7 @@
 """The GNN: inputs of one width for every node type, then two layers made heterogeneous by `to_hetero`."""
 
+import threading
+
 import numpy as np
 import torch
 from torch import Tensor, nn
@@ -16,6 +18,8 @@ States = dict[str, Tensor]
 INFERENCE_NEIGHBOURS = 10_000
 # Messages held at once in inference, in numbers.
 INFERENCE_BUDGET = 1 << 24
+# While `to_hetero` traces, it takes over every module's call on every thread. Hold this to trace or to run.
+MODULES_IN_USE = threading.RLock()
 
 
 class _OnBlock(MessagePassing):
@@ -78,7 +82,8 @@ class Encoder(nn.Module):
             _Layer(settings, hidden, settings.output_width, 1),
         )
         metadata = list(self._node_keys.values()), list(self._edge_keys.values())
-        self.layers = nn.ModuleList(to_hetero(layer, metadata, aggr="sum") for layer in layers)
+        with MODULES_IN_USE:
+            self.layers = nn.ModuleList(to_hetero(layer, metadata, aggr="sum") for layer in layers)
         self.dropout = nn.Dropout(settings.dropout)
         self._widest = max(settings.input_width, hidden, settings.output_width)
 

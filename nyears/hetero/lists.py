@@ -54,6 +54,11 @@ class Lists:
         owners, values = np.divmod(np.unique(self.owners * span + self.values), span)
         return self.from_sizes(np.bincount(owners, minlength=len(self)), values)
 
+    def fingerprints(self, width: int) -> np.ndarray:
+        """A number for each list, equal for lists of the same values. No list may be empty."""
+        tokens = np.random.default_rng(0).integers(1 << 52, size=width)
+        return np.add.reduceat(tokens[self.values], self.starts[:-1])
+
     def contain(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
         """Whether each value is in the list of the row beside it."""
         return np.isin((rows << 32) + values, (self.owners << 32) + self.values)

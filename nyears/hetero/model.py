@@ -23,6 +23,7 @@ from nyears.hetero.network import Network
 from nyears.hetero.problem import checked_edge_types, contents_of, is_grouped, names_of, tasks_of
 from nyears.hetero.scorer import Scorer
 from nyears.hetero.tables import node_numbers
+from nyears.hetero.text import TEXT_MODEL
 from nyears.hetero.training import Trainer
 from nyears.io import ReadOptions, iter_pairs, with_columns
 
@@ -56,6 +57,7 @@ class HeteroModel(Model[HeteroConfig]):
     _schema: Schema
     # Where the products' embeddings came from: a "text_model" or an "embeddings_file", if either.
     _embedded_by: dict[str, str]
+    _is_loaded = False  # if so, a folder and not the user named the text model
 
     @property
     def is_fitted(self) -> bool:
@@ -73,7 +75,8 @@ class HeteroModel(Model[HeteroConfig]):
         self._network = None
         data = self.read(data)
         edge_types, training = checked_edge_types(data, edge_types), self.config.training
-        with using_threads(self.config.threads), torch.random.fork_rng([0] if self.device == "cuda" else []):
+        gpus = [torch.cuda.current_device()] if self.device == "cuda" else []
+        with using_threads(self.config.threads), torch.random.fork_rng(gpus):
             torch.manual_seed(self.config.seed)
             self._schema = Schema.of(data, self.config.network)
             graph = TypedGraph.of(data, self._schema)
@@ -108,8 +111,15 @@ class HeteroModel(Model[HeteroConfig]):
                     f"the model was trained on embeddings from {name or 'a table in memory'}, "
                     "which cannot be found; give them with --embeddings"
                 )
+        download = not self._is_loaded or text_model in (None, TEXT_MODEL)
         with using_threads(self.config.threads):
-            return read_folder(data, embeddings=embeddings, text_model=text_model, device=self.config.device)
+            return read_folder(
+                data,
+                embeddings=embeddings,
+                text_model=text_model,
+                device=self.config.device,
+                download=download,
+            )
 
     def prepare(self, data: Data) -> Prepared:
         """Embed the graph now, so that any number of later calls need not."""
@@ -219,6 +229,7 @@ class HeteroModel(Model[HeteroConfig]):
 
     def _restore(self, arrays: Arrays, info: dict[str, Any]) -> None:
         self._schema, self._embedded_by = Schema.from_state(arrays, info["schema"]), info["embedded_by"]
+        self._is_loaded = True
         kinds = as_edge_types([entry["edge_type"] for entry in info["predicts"]])
         predicts = dict(zip(kinds, info["predicts"], strict=True))
         self.validation = {kind: entry["validation"] for kind, entry in predicts.items()}

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from nyears.hetero.encoder import MODULES_IN_USE
 from nyears.hetero.evidence import Contents, gather_evidence
 from nyears.hetero.graph import EdgeType, TypedGraph, are_reverses
 from nyears.hetero.lists import Lists
@@ -35,7 +36,7 @@ class Scorer:
     def __init__(self, network: Network, graph: TypedGraph, contents: Contents) -> None:
         network.eval()
         self.graph, self.evidence = graph, gather_evidence(graph, contents)
-        with _repeatable(next(network.parameters()).is_cuda):
+        with MODULES_IN_USE, _repeatable(next(network.parameters()).is_cuda):
             self.embeddings = network.encoder.embed_all(graph)
         # Single precision rounds differently with a row's place in its batch, which could turn a tie.
         self._predictors = {kind: copy.deepcopy(each).double() for kind, each in network.predictors.items()}
@@ -53,18 +54,15 @@ class Scorer:
             chunk = slice(start, start + CHUNK)
             rows, sizes = np.unique(owners[chunk], return_counts=True)
             asked, offered = context.take(rows), Lists.from_sizes(sizes, candidates.values[chunk])
-            scores[chunk] = (
-                predictor(
+            with MODULES_IN_USE:
+                scores[chunk] = predictor(
                     sources[asked.values].double(),
                     targets[offered.values].double(),
                     asked,
                     offered,
                     self.evidence.get(edge_type),
                     None if text_is_safe is None else text_is_safe[rows],
-                )
-                .cpu()
-                .numpy()
-            )
+                ).numpy(force=True)
         return scores
 
     def pair_scores(self, edge_type: EdgeType, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -20,13 +20,16 @@ TEXT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTS_PER_FILE = 2048
 
 
-def embed_texts(texts: pa.Array, model: str, device: str = "cpu") -> np.ndarray:
-    """One row per text, from a sentence-transformers model's name or folder. Empty text gives zeros."""
+def embed_texts(texts: pa.Array, model: str, device: str = "cpu", *, download: bool = True) -> np.ndarray:
+    """One row per text, from a sentence-transformers model's name or folder. Empty text gives zeros.
+
+    The hub is contacted only if the model is not on this machine, and `download` allows it.
+    """
     encoded = texts.fill_null("").dictionary_encode()
     distinct = encoded.dictionary.to_pylist()
     keys = np.array([_digest(text) for text in distinct], np.uint64)
     vectors: np.ndarray | None = None
-    for rows, found in _vectors(distinct, keys, model, device):
+    for rows, found in _vectors(distinct, keys, model, device, download):
         if vectors is None:
             vectors = np.zeros((len(keys), found.shape[1]), np.float32)
         vectors[rows] = found
@@ -36,7 +39,7 @@ def embed_texts(texts: pa.Array, model: str, device: str = "cpu") -> np.ndarray:
 
 
 def _vectors(
-    texts: list[str], keys: np.ndarray, model: str, device: str
+    texts: list[str], keys: np.ndarray, model: str, device: str, download: bool
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Positions in `texts` with their embeddings: first those in the cache, then the rest."""
     folder = _cache_folder(model)
@@ -58,7 +61,7 @@ def _vectors(
         return
 
     note(f"embedding {missing.sum():,} texts with {model}; they are cached in {folder}")
-    encoder = _load_encoder(model, device)
+    encoder = _encoder(model, device, download)
     folder.mkdir(parents=True, exist_ok=True)
     # Texts of like length need little padding.
     todo = np.array(sorted(np.flatnonzero(missing), key=lambda row: len(texts[row])))
@@ -85,14 +88,32 @@ def _cache_folder(model: str) -> Path:
     return pooch.os_cache("nyears") / "text" / f"{_digest(model):016x}"
 
 
-def _load_encoder(model: str, device: str) -> Any:
+def _encoder(model: str, device: str, download: bool) -> Any:
     require_extra("sentence_transformers", "hetero")
-    from sentence_transformers import SentenceTransformer
-
     try:
-        return SentenceTransformer(model, device=device, trust_remote_code=False)
-    except (OSError, ValueError) as error:
+        try:
+            return _load_encoder(model, device)
+        except (OSError, ValueError, TypeError):  # not here, or only in part
+            if not download or Path(model).is_dir():
+                raise
+        return _load_encoder(model, device, local_files_only=False)
+    except (OSError, ValueError, TypeError) as error:
+        if not download:
+            raise NYearsError(
+                f"the saved model's text model, {model}, is not on this machine or cannot be loaded; "
+                "fetch it with sentence-transformers first, or give --embeddings"
+            ) from None
         raise NYearsError(
             f"the text model {model} could not be loaded ({str(error).splitlines()[0]}); "
             "name another with --text-model, or give --embeddings"
         ) from None
+
+
+def _load_encoder(model: str, device: str, local_files_only: bool = True) -> Any:
+    from huggingface_hub import constants
+    from sentence_transformers import SentenceTransformer
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True  # too late for the variable: PyG has imported the library
+    return SentenceTransformer(
+        model, device=device, trust_remote_code=False, local_files_only=local_files_only
+    )

@@ -16,6 +16,7 @@ from torch.nn import functional
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note, progress
 from nyears.hetero.config import TrainingSettings
+from nyears.hetero.encoder import MODULES_IN_USE
 from nyears.hetero.evaluation import Figures, evaluate
 from nyears.hetero.evidence import Contents, Evidence, gather_evidence
 from nyears.hetero.graph import EdgeType, TypedGraph
@@ -117,7 +118,9 @@ class Trainer:
             evidence = gather_evidence(graph, self.contents)
             for units in np.array_split(fold, self.batches_per_fold):
                 if batch := self.tasks.questions(units, draw):
-                    yield self._batch_loss(network, graph, evidence, batch)
+                    with MODULES_IN_USE:
+                        loss = self._batch_loss(network, graph, evidence, batch)
+                    yield loss
 
     def _batch_loss(
         self, network: Network, graph: TypedGraph, evidence: dict[EdgeType, Evidence], batch: list[Questions]

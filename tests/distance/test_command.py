@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from nyears.common import errors
+from nyears.distance import DistanceEstimator
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +64,7 @@ def test_embed_then_train(run, tmp_path):
     for row in ("commonest answer", "linear regression", "landmark upper bound", "model, at distance"):
         assert row in report
     assert list((tmp_path / "logs").glob("events.*"))
+    assert DistanceEstimator.load("model").config.training.tensorboard is None  # a folder names no output
 
 
 def test_without_gensim_the_message_gives_the_install_command(run, monkeypatch):

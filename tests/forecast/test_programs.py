@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -97,6 +98,15 @@ def test_the_programs_compute_the_network_with_any_weights():
     np.testing.assert_allclose(roles, np.stack(network.ends(ends)), atol=1e-5)
     (logits,) = Program("pair", network.arrays())(pair.numpy(), *roles)
     np.testing.assert_allclose(logits, network.pair(pair, *network.ends(ends)), atol=1e-5)
+
+
+def test_an_engine_runs_from_read_only_memory_as_on_a_cluster(small_model, small_graph):
+    engine, buffers = small_model.scorer(small_graph).engine, []
+    engine.read_all_ends()
+    stored = pickle.dumps(engine, 5, buffer_callback=buffers.append)
+    copy = pickle.loads(stored, buffers=[bytes(buffer.raw()) for buffer in buffers])
+    ends = np.random.default_rng(0).integers(small_graph.node_count, size=(2, 100), dtype=np.int32)
+    np.testing.assert_array_equal(copy(*ends), engine(*ends))
 
 
 def test_telemetry_is_off_before_onnx_runtime_starts(tmp_path):

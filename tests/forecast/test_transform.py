@@ -1,9 +1,13 @@
+import logging
+
 import fastai.callback.schedule  # noqa: F401
 import matplotlib
 import numpy as np
 import pytest
 import torch
-from fastai.data.core import DataLoaders, TfmdDL, TfmdLists
+from fastai.data.core import DataLoaders, Datasets, TfmdDL, TfmdLists
+from fastai.data.transforms import ItemGetter
+from fastai.interpret import ClassificationInterpretation
 from fastai.learner import Learner
 from fastai.metrics import RocAucBinary
 from fastai.vision.models.xresnet import xse_resnext18
@@ -98,3 +102,93 @@ def test_a_batch_without_labels_shows(small_graph):
     pairs = [tuple(small_graph.names[:2].to_pylist())] * 3
     TfmdDL(TfmdLists(pairs, NYearsTransform(small_graph, "eval")), bs=3).show_batch(max_n=2)
     assert len(matplotlib.pyplot.gcf().axes) == 2
+
+
+@pytest.fixture(scope="module")
+def transforms(small_graph):
+    return [NYearsTransform(small_graph, "train", cutoff=cutoff) for cutoff in ("2018-12-31", None)]
+
+
+def learner_of(dls):
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.LazyLinear(2))
+    network(dls.one_batch()[0])
+    return Learner(dls, network, loss_func=NYearsTransform.loss_func)
+
+
+@pytest.fixture(scope="module")
+def learner(transforms):
+    sets = (TfmdLists(each.sample_pairs(24), each) for each in transforms)
+    return learner_of(DataLoaders.from_dsets(*sets, bs=8, num_workers=0, device="cpu"))
+
+
+def chances(learner, transform, pairs):
+    drawn = transform.batch(pairs)
+    return learner.model(drawn[0] if transform.mode == "train" else drawn).softmax(1).detach().numpy()
+
+
+@pytest.mark.parametrize("form", [tuple, list, np.array])
+def test_a_learner_forecasts_from_the_present(learner, transforms, small_graph, form):
+    pairs = list(learner.dls.valid_ds.items)
+    present, past = (
+        chances(learner, each, pairs) for each in (NYearsTransform(small_graph, "eval"), transforms[1])
+    )
+    assert abs(present - past).max() > 0.05
+
+    outcome, label, chance = learner.predict(form(pairs[0]))
+    np.testing.assert_allclose(chance, present[0], atol=1e-5)
+    assert outcome == transforms[1].vocab[label]
+    tests = learner.dls.test_dl([form(pair) for pair in pairs])
+    found, labels = learner.get_preds(dl=tests)
+    np.testing.assert_allclose(found, present, atol=1e-5)
+    assert labels is None
+    learner.show_results(dl=tests, max_n=1)
+
+    # Labels need the past, and validation must still draw it.
+    for loader in (learner.dls.valid, learner.dls.test_dl(pairs, with_labels=True)):
+        np.testing.assert_allclose(learner.get_preds(dl=loader)[0], past, atol=1e-5)
+
+
+def test_datasets_forecast_from_the_present_too(transforms, small_graph):
+    pairs, steps = transforms[1].sample_pairs(16), [[transforms[1], ItemGetter(part)] for part in (0, 1)]
+    sets = Datasets(pairs, steps, splits=[list(range(8)), list(range(8, 16))])
+    (images,) = sets.dataloaders(bs=8, num_workers=0, device="cpu").test_dl(pairs).one_batch()
+    assert torch.equal(images, NYearsTransform(small_graph, "eval").batch(pairs[:8]))
+
+
+def test_a_learner_takes_a_loader_in_eval_mode(learner, small_graph):
+    pairs, now = list(learner.dls.valid_ds.items), NYearsTransform(small_graph, "eval")
+    found, _ = learner.get_preds(dl=TfmdDL(TfmdLists(pairs, now), bs=5, num_workers=0))
+    np.testing.assert_allclose(found, chances(learner, now, pairs), atol=1e-5)
+
+
+def test_the_confusion_matrix_has_two_classes(learner, capsys):
+    interpretation = ClassificationInterpretation.from_learner(learner)
+    assert interpretation.confusion_matrix().sum(1).tolist() == [12, 12]
+    interpretation.plot_confusion_matrix()
+    interpretation.print_classification_report()
+    assert "stays unlinked" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("subset", [0, 1])
+def test_top_losses_show_the_images_that_were_judged(learner, transforms, subset):
+    interpretation = ClassificationInterpretation.from_learner(learner, subset)
+    losses, rows, pairs = interpretation.top_losses(2, items=True)
+    images, _, labels, *_ = interpretation[rows]
+    for shown, judged in zip((images, labels), transforms[subset].batch(pairs), strict=True):
+        np.testing.assert_array_equal(shown, judged)
+    interpretation.plot_top_losses(2, nrows=2)
+    assert f"loss {float(losses[0]):.2f}" in matplotlib.pyplot.gcf().axes[0].get_title()
+
+
+def test_an_unknown_name_is_told_of_once_and_many_do_not_flood(small_graph, capsys, caplog):
+    caplog.set_level(logging.INFO, "nyears")
+    transform, known = NYearsTransform(small_graph, "eval"), small_graph.names[:2].to_pylist()
+    transform(known)
+    assert "not in the graph" not in capsys.readouterr().err
+    for _ in range(2):
+        transform((known[0], "a typo"))
+    assert capsys.readouterr().err.count("'a typo'") == 1
+    for number in range(200):
+        transform((known[0], f"stranger {number}"))
+    assert 5 < capsys.readouterr().err.count("not in the graph") < 20

@@ -95,3 +95,15 @@ def test_a_missing_or_doubled_file(folder):
         read_folder(folder)
     with pytest.raises(NYearsError, match=r"no products\.parquet"):
         read_folder(folder.parent)
+
+
+def test_a_group_listed_twice_counts_once_and_one_that_gathers_again_counts_again():
+    def weights(*tables):
+        frames = (pd.DataFrame(rows, columns=["outfit_id", "products"]) for rows in tables)
+        data = build_graph(pd.DataFrame(PRODUCTS), *frames)
+        return sorted(data[GOES_WITH].edge_weight.tolist())[::2]
+
+    assert weights([("a", [1, 2]), ("b", [3, 4])], [("x", [2, 1])]) == [1, 1]
+    assert weights([("a", [1, 2]), ("a", [1, 2]), ("a", [3, 4])]) == [1, 1]
+    assert weights([("a", [1, 2]), ("b", [1, 2])], [("a", [1, 2])]) == [2]
+    assert weights([(None, [1, 2]), (None, [1, 2]), ("c", [3, 4])]) == [1, 2]

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor, wait
+
 import numpy as np
 import pytest
 import torch
@@ -45,3 +47,19 @@ def test_blocks_and_layerwise_inference_match_a_pass_over_the_whole_graph(graph,
     seeds = np.array([5, 9, 150])
     blocks = sample_blocks(typed, {"product": seeds}, (999, 999), np.random.default_rng(0))
     torch.testing.assert_close(network(typed, blocks)["product"], states["product"][seeds])
+
+
+def test_a_model_scores_while_another_thread_loads_one(model, graph, tmp_path, monkeypatch):
+    pairs, forward, asked = [graph["product"].names[:2].to_pylist()], encoder._Layer.forward, []
+    model.save(tmp_path / "model")
+
+    def traced(self, x, edge_index, edge_updated):
+        if not asked:
+            asked.append(pool.submit(model.score, graph, pairs))
+            wait(asked, timeout=0.5)
+        return forward(self, x, edge_index, edge_updated)
+
+    monkeypatch.setattr(encoder._Layer, "forward", traced)
+    with ThreadPoolExecutor(1) as pool:
+        type(model).load(tmp_path / "model")
+    assert asked[0].result().equals(model.score(graph, pairs))

@@ -175,3 +175,15 @@ def test_random_groups_cannot_be_learned_even_if_the_text_lists_them(titles):
     data = build_graph(products, pd.DataFrame({"products": groups}), embeddings=embeddings)
     figures = fit(data, epochs=2, validation_share=0.3, neighbours=(5, 5)).validation[GOES_WITH]
     assert figures["model"]["accuracy"] < figures["chance"]["accuracy"] + 0.06
+
+
+@pytest.mark.parametrize("tables", [1, 2])
+def test_a_copy_of_a_held_out_group_does_not_give_it_away(tables):
+    rng = np.random.default_rng(0)
+    groups = [rng.choice(600, 3, replace=False).tolist() for _ in range(300)]
+    once = pd.DataFrame({"outfit_id": range(300), "products": groups})
+    outfits = [once, once.assign(outfit_id=range(300, 600))] if tables == 2 else [pd.concat([once, once])]
+    graph = build_graph(pd.DataFrame({"product_id": range(600), "product_category": "hat"}), *outfits)
+    figures = HeteroModel(training={"epochs": 1}, threads=1).fit(graph).validation[GOES_WITH]
+    for method in ("model", "co-occurrence"):  # random groups cannot be foreseen
+        assert figures[method]["auc"] == pytest.approx(0.5, abs=0.12)
