@@ -19,8 +19,8 @@ from nyears.forecast.outcome import Outcome
 from nyears.graph.names import UNKNOWN
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import DAY, DateLike, format_date, format_horizon
-from nyears.graph.windows import Window, whole_periods, window_ending, window_from
+from nyears.graph.time import DAY, DateLike, format_date, format_horizon, nearest_boundary
+from nyears.graph.windows import Window, check_covered, check_dates, latest_window, whole_periods
 from nyears.images.axes import SIZE
 from nyears.images.layouts import make_renderer
 from nyears.images.node_ids import HOP_WEIGHTS, pixel_names
@@ -86,6 +86,8 @@ class NYearsTransform(PairTransform):
         self.graph, self.mode, self._config = read_graph(adj_list), mode, config
         self._sides = _numbers_by_name(self.graph)
         self._unknown: set[str] = set()
+        for remark in self.graph.calendar.remarks(config.horizon_seconds) if cutoff is None else ():
+            note(f"Note: {remark}")
         if mode == "train":
             self.window = _labelled_window(self.graph, config.horizon_seconds, cutoff)
             self._draw_from(self.graph.before(self.window.cutoff))
@@ -94,6 +96,7 @@ class NYearsTransform(PairTransform):
 
     def _draw_from(self, past: TemporalGraph) -> None:
         config = self._config
+        check_dates(past, config.horizon_seconds)
         # Pixels belong to the whole graph's names, so that images at different cutoffs line up.
         pixels = pixel_names(Snapshot(self.graph)) if config.image.layout == "node_ids" else None
         horizon = whole_periods(self.graph, config.horizon_seconds)
@@ -186,18 +189,24 @@ def _as_name(given: Any, fold_case: bool) -> str:
 
 
 def _labelled_window(graph: TemporalGraph, horizon: float, cutoff: DateLike | None) -> Window:
-    latest = window_ending(graph, horizon, graph.end)
-    if latest.cutoff <= graph.first:
-        raise NYearsError(f"the history is shorter than {format_horizon(horizon)}, so no pair has a label")
+    """A whole horizon with no data missing, since a label of 0 must mean that the pair did not link."""
+    latest = latest_window(graph, horizon, least=1)
+    if latest is None:
+        raise NYearsError(
+            f"the history, or each part of it with data, is shorter than {format_horizon(horizon)}, "
+            "so no pair has a label"
+        )
     if cutoff is None:
         return latest
-    start = graph.as_of(cutoff).end
-    window = window_from(graph, horizon, start, graph.end)
-    if window is None or start > latest.cutoff + min(DAY, horizon / 100):  # leap days
+    start, length = graph.as_of(cutoff).end, whole_periods(graph, horizon)
+    end = nearest_boundary(start + length, graph.resolution)
+    if end > graph.end + min(DAY, horizon / 100):  # leap days
         raise NYearsError(
             f"labels for a cutoff of {cutoff} would need links after the graph's end; "
             f"use {format_date(latest.cutoff - 1)} or earlier"
         )
+    window = Window(start, min(end, graph.end))
+    check_covered(graph, horizon, window)
     return window
 
 

@@ -53,6 +53,11 @@ class Calendar(NamedTuple):
         """Where the last period would end if it were finished."""
         return int(period_start(self.end - 1, self.resolution, 1))
 
+    @property
+    def whole_end(self) -> int:
+        """Where the last finished period ends."""
+        return self.end if self.end == self.period_end else int(period_start(self.end, self.resolution))
+
     def long_gaps(self, horizon: float) -> list[Span]:
         """The gaps that matter at this horizon."""
         return [gap for gap in self.gaps if gap.end - gap.start >= SHORTEST_GAP * horizon]
@@ -165,8 +170,7 @@ def _tally(numbers: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.n
 
 def _without_strays(steps: _Steps, *, keep_late: bool) -> Span:
     series = steps.series
-    total = series.counts.sum()
-    most = max(STRAY_SHARE * total, FEW_STRAYS) if total > LEAST_MISSING else 0
+    most = max(STRAY_SHARE * series.counts.sum(), FEW_STRAYS)
 
     def trimmed(series: Series) -> Series:
         for before, after, length in unusual_quiet(series, most_strays=most)[-1:]:

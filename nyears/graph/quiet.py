@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 FAINT = 0.03  # of the usual rate
-LEAST_MISSING = 20  # events; a shorter silence may be chance
-LEAST_PAST = 3  # periods with events, to know the usual rate
+LEAST_MISSING = 20  # events; a shorter silence may be chance, and fewer do not show the usual rate
+LEAST_PAST = 3  # periods with events, for the same reason
 SIMILAR, NEARBY = 0.6, 15  # times a stretch's own length
 RESUMED_PERIODS = 5
 
@@ -54,7 +54,7 @@ def _all_quiet(series: Series, stop: int, most_strays: float) -> list[Quiet]:
     periods, counts = [*series.periods.tolist(), stop], [*series.counts.tolist(), 0]
     own_rates = series.counts / np.diff(series.periods, prepend=series.periods[0] - 1)
     rates = _running_median(own_rates, series.memory).tolist()
-    found, before = [], LEAST_PAST - 1
+    found, before = [], max(LEAST_PAST - 1, int(np.searchsorted(series.counts.cumsum(), LEAST_MISSING)))
     while before < len(rates):
         allowed, after, best_slack, inside = FAINT * rates[before], before + 1, 0.0, 0
         for at in range(before + 1, len(periods)):

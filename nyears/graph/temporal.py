@@ -66,7 +66,6 @@ class TemporalGraph:
         self.left_count = left_count
         self.first, self.last = int(time.min()), int(time.max())
         self.cutoff, self.counts_days = cutoff, counts_days
-        self._cutoff = cutoff
         self.fold_case = fold_case  # the names were case-folded, so those asked about must be too
         self.reading = reading or {}  # how its file was read, for a model to remember
 

@@ -7,7 +7,7 @@ import numpy as np
 from nyears.common.errors import NYearsError
 from nyears.graph.calendar import Span
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import DAY, PERIOD_LENGTH, format_date, format_horizon, nearest_boundary, period_start
+from nyears.graph.time import PERIOD_LENGTH, format_date, format_horizon, nearest_boundary, period_start
 
 # Half a horizon to draw, one to learn from, and a later one to test on.
 HORIZONS_NEEDED = 2.5
@@ -123,11 +123,13 @@ def _usable_window(graph: TemporalGraph, horizon: float, moment: float) -> Windo
 def latest_window(graph: TemporalGraph, horizon: float, least: float = 0.5) -> Window | None:
     """The last horizon or, if data is missing there, the nearest window that is `least` of a horizon."""
     length = whole_periods(graph, horizon)
-    ends = sorted({graph.end, *(span.start for span in _blind_spans(graph, horizon))})
+    ends = sorted(
+        {graph.end, graph.calendar.whole_end, *(span.start for span in _blind_spans(graph, horizon))}
+    )
     for end in reversed(ends):
-        for sixths in (6, 5, 4, 3, 12):  # a whole period back serves where the last one is unfinished
+        for sixths in (6, 5, 4, 3):
             window = _usable_window(graph, horizon, end - sixths * length / 6)
-            if window and window.end - window.cutoff >= least * length - 3 * DAY * (length > 60 * DAY):
+            if window and window.end - window.cutoff >= 0.9 * least * length:  # months differ in length
                 return window
     return None
 

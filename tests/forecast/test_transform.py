@@ -14,6 +14,8 @@ from fastai.vision.models.xresnet import xse_resnext18
 from fasttransform import Transform
 
 from nyears import NYearsError, NYearsTransform
+from nyears.graph.time import cutoff_after
+from tests.graph.histories import by_year, steady, without
 
 matplotlib.use("Agg")
 
@@ -192,3 +194,12 @@ def test_an_unknown_name_is_told_of_once_and_many_do_not_flood(small_graph, caps
     for number in range(200):
         transform((known[0], f"stranger {number}"))
     assert 5 < capsys.readouterr().err.count("not in the graph") < 20
+
+
+def test_labels_come_only_from_a_whole_window_with_data():
+    paused = without(steady(2, nodes=300), "2019-06-01", "2019-10-31")
+    assert NYearsTransform(paused, "train", n=1).window.end == cutoff_after("2019-05-31")
+    with pytest.raises(NYearsError, match="lacks dated events from 2019-06-01"):
+        NYearsTransform(paused, "train", n=1, cutoff="2019-01-31")
+    unfinished = by_year(steady(2, nodes=300, end="2020-08-31"))
+    assert NYearsTransform(unfinished, "train", n=1).window == (cutoff_after(2018), cutoff_after(2019))

@@ -14,7 +14,6 @@ from nyears.graph.time import (
     format_date,
     format_horizon,
     nearest_boundary,
-    period_start,
 )
 from nyears.graph.windows import HORIZONS_NEEDED, Window, whole_periods, window_ending
 
@@ -25,8 +24,7 @@ MOST = 100
 def past_windows(graph: TemporalGraph, horizon: float, cutoffs: int | Iterable[DateLike]) -> list[Window]:
     """Earliest first. A count of cutoffs goes back a horizon at a time, or less if the history is short."""
     length, period = whole_periods(graph, horizon), PERIOD_LENGTH[graph.resolution]
-    is_whole = graph.end == graph.calendar.period_end
-    end = graph.end if is_whole else int(period_start(graph.end, graph.resolution))
+    end = graph.calendar.whole_end
     # Cutoffs fall between days wherever they can, so that --as-of can name them.
     grain = (
         "day"
