@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nyears.common.errors import NYearsError
-    from nyears.forecast.config import ForecastConfig
     from nyears.forecast.forecaster import Forecaster
+    from nyears.forecast.model.config import ForecastConfig
     from nyears.forecast.transform import NYearsTransform
     from nyears.graph.adjacency import get_neighbors
     from nyears.graph.temporal import TemporalGraph
@@ -24,7 +24,7 @@ __all__ = [
 
 # Imported on first use, so that a command pays only for the libraries it needs.
 _HOMES = {
-    "ForecastConfig": "forecast.config",
+    "ForecastConfig": "forecast.model.config",
     "Forecaster": "forecast.forecaster",
     "NYearsError": "common.errors",
     "NYearsTransform": "forecast.transform",

@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 
 from nyears import Forecaster, read_graph
 from nyears.common.progress import logger
-from nyears.forecast.backtest.heuristics import best_pairs
-from nyears.forecast.evaluation import PairScores, auc_table, held_out_pairs
+from nyears.forecast.evaluate.heuristics import best_pairs
 from nyears.forecast.outcome import Outcome
+from nyears.forecast.train.validation import PairScores, auc_table, held_out_pairs
 from nyears.graph.paths import degree_product
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import DAY, YEAR, cutoff_after

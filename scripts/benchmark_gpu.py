@@ -11,7 +11,7 @@ from benchmarking.tasks import markdown, read_tasks
 from sklearn.metrics import roc_auc_score
 
 from nyears import Forecaster, read_graph
-from nyears.forecast.evaluation import POPULATIONS, uniform_pairs
+from nyears.forecast.train.validation import POPULATIONS, uniform_pairs
 
 PAIRS = 20_000_000
 

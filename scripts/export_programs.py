@@ -5,8 +5,8 @@ import json
 import onnx
 import torch
 
-from nyears.forecast.networks import TimelineNetwork
-from nyears.forecast.programs import FOLDER, SIGNATURE
+from nyears.forecast.model.networks import TimelineNetwork
+from nyears.forecast.model.programs import FOLDER, SIGNATURE
 from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_PLANES
 from nyears.images.ends import END_PLANES

@@ -10,12 +10,12 @@ import pyarrow as pa
 from nyears import Forecaster, NYearsError, TemporalGraph, read_graph
 from nyears.common.progress import progress
 from nyears.common.threads import using_threads
-from nyears.forecast.calibration import Calibration
-from nyears.forecast.config import ForecastConfig
-from nyears.forecast.examples import Examples, Pool
-from nyears.forecast.learner import train_network
-from nyears.forecast.training import calibrate_on, draw_history
-from nyears.forecast.weights import Weights
+from nyears.forecast.model.calibration import Calibration
+from nyears.forecast.model.config import ForecastConfig
+from nyears.forecast.model.weights import Weights
+from nyears.forecast.train.examples import Examples, Pool
+from nyears.forecast.train.learner import train_network
+from nyears.forecast.train.training import calibrate_on, draw_history
 from nyears.graph.generate import Process, generate_graph
 from nyears.graph.time import cutoff_after, period_start
 
@@ -96,7 +96,7 @@ def train_and_save(windows: list[Examples], samples: int, model: Forecaster, out
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--out", type=Path, default="nyears/forecast/pretrained/model", show_default=True)
+@click.option("--out", type=Path, default="nyears/forecast/score/pretrained/model", show_default=True)
 @click.option("--held-out", type=Path, help="Also save, in this folder, models that lack each real source.")
 @click.option("--graphs", default=150, show_default=True, help="How many to generate.")
 @click.option("--samples", default=3_000_000, show_default=True)

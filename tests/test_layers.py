@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 
 import click
+import networkx as nx
 import pytest
 
 from nyears.cli import main
@@ -26,14 +27,40 @@ LEVELS = {
 }
 
 
-def imported_packages(path):
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.glob("nyears/**/*.py")
+}
+
+
+def imported_modules(path):
+    """Ours, also those imported inside functions or only for their types."""
     for node in ast.walk(ast.parse(path.read_text("utf-8"))):
         if isinstance(node, ast.ImportFrom):
             assert not node.level, f"{path} has a relative import"
-            modules = [f"{node.module}.{alias.name}" for alias in node.names]
+            names = [f"{node.module}.{alias.name}" for alias in node.names]
+            modules = [name if name in MODULES else node.module for name in names]
         else:
             modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-        yield from (module.split(".")[1] for module in modules if module.startswith("nyears."))
+        yield from (module for module in modules if module.startswith("nyears."))
+
+
+def imported_packages(path):
+    return {module.split(".")[1] for module in imported_modules(path)}
+
+
+def part_of(module):
+    """The subfolder or top-level module of its package."""
+    return ".".join(module.split(".")[:3])
+
+
+@pytest.mark.parametrize("unit", [str, part_of], ids=["modules", "subfolders"])
+def test_there_is_no_import_cycle(unit):
+    imports = nx.DiGraph(
+        (unit(name), unit(other)) for name, path in MODULES.items() for other in imported_modules(path)
+    )
+    assert len(imports) > 50
+    assert [part for part in nx.strongly_connected_components(imports) if len(part) > 1] == []
 
 
 @pytest.mark.parametrize("package", sorted(path.parent.name for path in ROOT.glob("nyears/*/__init__.py")))

@@ -33,7 +33,7 @@ def train(
     from nyears.common.model_folder import check_model_output
     from nyears.common.progress import logger, note
     from nyears.forecast.forecaster import Forecaster
-    from nyears.forecast.processes import is_main_process
+    from nyears.forecast.train.processes import is_main_process
 
     if not is_main_process():
         logger.setLevel("WARNING")

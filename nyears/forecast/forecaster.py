@@ -13,13 +13,13 @@ from nyears.common.model import Model
 from nyears.common.model_folder import Arrays
 from nyears.common.progress import note
 from nyears.common.threads import ordered_map, using_threads
-from nyears.forecast.cluster import ClusterEngine, connect
-from nyears.forecast.config import ForecastConfig
-from nyears.forecast.evaluation import Validation
-from nyears.forecast.pretrained import PRETRAINED, recalibrate
-from nyears.forecast.scorer import Scorer
-from nyears.forecast.tables import named_pairs, scored_tables
-from nyears.forecast.weights import Weights
+from nyears.forecast.model.config import ForecastConfig
+from nyears.forecast.model.weights import Weights
+from nyears.forecast.score.cluster import ClusterEngine, connect
+from nyears.forecast.score.pretrained import PRETRAINED, recalibrate
+from nyears.forecast.score.scorer import Scorer
+from nyears.forecast.score.tables import named_pairs, scored_tables
+from nyears.forecast.train.validation import Validation
 from nyears.graph.calendar import Calendar
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph
@@ -31,7 +31,7 @@ from nyears.io import ReadOptions, read_graph, table_writer
 if TYPE_CHECKING:
     import pandas as pd
 
-    from nyears.forecast.backtest import Backtest
+    from nyears.forecast.evaluate import Backtest
     from nyears.forecast.explain import Explanation
 
 
@@ -104,7 +104,7 @@ class Forecaster(Model[ForecastConfig]):
         """
         graph, device = self._history(read_graph(graph), as_of), self.device
         check_history(graph, self.config.horizon_seconds)
-        from nyears.forecast.training import train
+        from nyears.forecast.train.training import train
 
         with self._threads():
             self.weights, self.validation = train(
@@ -213,12 +213,15 @@ class Forecaster(Model[ForecastConfig]):
         with self._threads():
             return explain(self, self.scorer(graph, as_of), a, b)
 
-    def backtest(self, graph: Any, *, as_of: DateLike | None = None, **plan: Any) -> "Backtest":
+    def backtest(self, graph: Any, *, as_of: DateLike | None = None, **plan: Any) -> "Backtest[Forecaster]":
         """Train these settings at past cutoffs, and score against what happened. This model is unchanged."""
-        from nyears.forecast.backtest import backtest
+        from nyears.forecast.evaluate import backtest
+
+        def train(past: TemporalGraph) -> Forecaster:
+            return Forecaster(self.config).fit(past, validate=False)
 
         with self._threads():
-            return backtest(self._history(self.read(graph), as_of), self.config, **plan)
+            return backtest(self._history(self.read(graph), as_of), self.config, train, **plan)
 
     def _threads(self) -> AbstractContextManager[None]:
         if not self.config.splits_by_node:

@@ -9,7 +9,7 @@ from nyears.common.arrays import to_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.threads import using_threads
 from nyears.forecast.forecaster import Forecaster
-from nyears.forecast.tables import named_pairs, scored_tables
+from nyears.forecast.score.tables import named_pairs, scored_tables
 from nyears.io import Science4Cast
 
 

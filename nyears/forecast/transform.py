@@ -13,9 +13,9 @@ from nyears.common.arrays import texts
 from nyears.common.errors import NYearsError
 from nyears.common.process_settings import quiet_torch_imports
 from nyears.common.progress import note
-from nyears.forecast.config import ForecastConfig
-from nyears.forecast.evaluation import uniform_test_pairs
+from nyears.forecast.model.config import ForecastConfig
 from nyears.forecast.outcome import Outcome
+from nyears.forecast.train.validation import uniform_test_pairs
 from nyears.graph.names import UNKNOWN
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph

@@ -1,58 +1,16 @@
-"""A graph as a mapping from each node to its neighbours and their times."""
+"""Graphs from adjacency dicts, and the hops around a node."""
 
-from collections.abc import Iterator, Mapping
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from nyears.common.errors import NYearsError
+from nyears.graph.contacts import AdjacencyList
 from nyears.graph.names import encode_names
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import DAY, DateLike, cutoff_after
-
-
-class Contacts(NamedTuple):
-    """One node's events, oldest first."""
-
-    neighbors: np.ndarray
-    times: np.ndarray
-
-
-class AdjacencyList(Mapping[str, Contacts]):
-    """A read-only view of a graph. Looking up an unknown name raises KeyError and adds nothing."""
-
-    def __init__(self, graph: TemporalGraph) -> None:
-        self.graph = graph
-        self._names = np.array(graph.names.to_pylist(), dtype=object)
-        self._numbers: dict[str, list[int]] = {}
-        for number, name in enumerate(self._names):  # a two-sided graph may have a name on each side
-            self._numbers.setdefault(name, []).append(number)
-
-    @cached_property
-    def _events(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        graph = self.graph
-        ends, others = np.r_[graph.source, graph.target], np.r_[graph.target, graph.source]
-        times = np.tile(graph.time, 2)
-        order = np.lexsort((others, times, ends))
-        return np.r_[0, np.bincount(ends).cumsum()], others[order], times[order]
-
-    def __getitem__(self, name: str) -> Contacts:
-        starts, others, times = self._events
-        rows = np.concatenate(
-            [np.arange(starts[node], starts[node + 1]) for node in self._numbers[str(name)]]
-        )
-        return Contacts(self._names[others[rows]], times[rows].astype("datetime64[s]"))
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._numbers)
-
-    def __repr__(self) -> str:
-        return f"AdjacencyList({self.graph!r})"
 
 
 def from_adjacency(adjacency: Mapping[Any, Any]) -> TemporalGraph:

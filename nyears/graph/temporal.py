@@ -1,7 +1,7 @@
 """Who linked with whom, and when."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ import pyarrow as pa
 from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.calendar import Calendar, find_calendar
+from nyears.graph.contacts import AdjacencyList
 from nyears.graph.links import Links, group_events
 from nyears.graph.names import UNKNOWN, Text, find_names
 from nyears.graph.time import (
@@ -21,9 +22,6 @@ from nyears.graph.time import (
     period_middle,
     period_start,
 )
-
-if TYPE_CHECKING:
-    from nyears.graph.adjacency import AdjacencyList
 
 
 class TemporalGraph:
@@ -173,10 +171,8 @@ class TemporalGraph:
         found = find_names(self.names[self.left_count :], names)
         return np.where(found == UNKNOWN, found, found + self.left_count)
 
-    def adjacency_list(self) -> "AdjacencyList":
+    def adjacency_list(self) -> AdjacencyList[Self]:
         """A read-only mapping from each name to its neighbours and their times."""
-        from nyears.graph.adjacency import AdjacencyList
-
         return AdjacencyList(self)
 
     def to_table(self) -> pa.Table:

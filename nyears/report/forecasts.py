@@ -10,7 +10,7 @@ from nyears.common.progress import progress
 from nyears.forecast.display import percent
 from nyears.forecast.explain import Explainer, Explanation
 from nyears.forecast.forecaster import Forecaster
-from nyears.forecast.scorer import Scorer
+from nyears.forecast.score.scorer import Scorer
 from nyears.images.plot import VALUE_COLOURS, colour_limits, owner_of, plane_grid, title_of
 
 MOST_ROWS, MOST_ROWS_IF_SLOW = 1000, 25

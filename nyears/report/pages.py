@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from nyears.common.atomic import atomic_path, check_output
 from nyears.common.progress import note
 from nyears.common.threads import using_threads
-from nyears.forecast.backtest.result import Backtest
+from nyears.forecast.evaluate.result import Backtest
 from nyears.forecast.forecaster import Forecaster
 from nyears.graph.time import DateLike, format_date
 from nyears.report.figures import encoded
@@ -69,7 +69,7 @@ def discovery_report(
     )
 
 
-def backtest_report(backtest: Backtest, path: str | Path) -> None:
+def backtest_report(backtest: Backtest[Forecaster], path: str | Path) -> None:
     """Write a backtest's figures and curves, and its latest forecasts with what became of them."""
     check_output(path)
     model, dates = backtest.model, backtest.windows.as_of

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FuncFormatter, MaxNLocator, NullLocator
 
 from nyears.common.errors import NYearsError
-from nyears.forecast.backtest.result import TOPS, TREES, Backtest
-from nyears.forecast.evaluation import MODEL, POPULATIONS
+from nyears.forecast.evaluate.result import TOPS, TREES, Backtest
 from nyears.forecast.forecaster import Forecaster
+from nyears.forecast.train.validation import MODEL, POPULATIONS
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import nearest_boundary
 from nyears.images.plot import FAINT, INK, RULE

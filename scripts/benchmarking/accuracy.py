@@ -15,13 +15,13 @@ from benchmarking.rivals import Blinkered, DenseNetwork
 from benchmarking.tasks import Task, kept, markdown
 from nyears import Forecaster, TemporalGraph, read_graph
 from nyears.common.threads import using_threads
-from nyears.forecast.evaluation import POPULATIONS
-from nyears.forecast.examples import Pool
-from nyears.forecast.learner import train_network
-from nyears.forecast.scorer import Scorer
-from nyears.forecast.torch_engines import PlainEngine
-from nyears.forecast.training import History, calibrate_on, draw_history, sample_count
-from nyears.forecast.trees import fit_trees
+from nyears.forecast.evaluate.trees import fit_trees
+from nyears.forecast.model.torch_engines import PlainEngine
+from nyears.forecast.score.scorer import Scorer
+from nyears.forecast.train.examples import Pool
+from nyears.forecast.train.learner import train_network
+from nyears.forecast.train.training import History, calibrate_on, draw_history, sample_count
+from nyears.forecast.train.validation import POPULATIONS
 from nyears.graph.paths import HEURISTICS
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.windows import whole_periods

@@ -6,8 +6,8 @@ import numpy as np
 
 from benchmarking.tasks import Task, markdown
 from nyears import Forecaster, read_graph
-from nyears.forecast.level import weighted_pairs
 from nyears.forecast.outcome import Outcome
+from nyears.forecast.score.level import weighted_pairs
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import DAY, cutoff_after, format_date, nearest_boundary
 

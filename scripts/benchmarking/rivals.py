@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from nyears.forecast.networks import Network, Standardise, TimelineNetwork
+from nyears.forecast.model.networks import Network, Standardise, TimelineNetwork
 from nyears.images.between import PAIR_LEGEND
 from nyears.images.ends import END_LEGEND
 from nyears.images.timeline import TimelineRenderer

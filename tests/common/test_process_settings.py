@@ -30,7 +30,7 @@ before = list(warnings.filters)
 from nyears import Forecaster, read_graph
 assert warnings.filters == before
 from nyears import NYearsTransform
-import nyears.forecast.training, nyears.hetero
+import nyears.forecast.train.training, nyears.hetero
 assert "jit.script" not in str(warnings.filters)
 assert "torch::jit::fuser" in str(warnings.filters), "torch's own filter was dropped"
 """)

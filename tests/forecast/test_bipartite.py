@@ -4,9 +4,9 @@ import pytest
 
 from nyears import Forecaster, read_graph
 from nyears.common.errors import NYearsError
-from nyears.forecast.evaluation import MODEL, held_out_pairs
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import training_pairs
+from nyears.forecast.train.validation import MODEL, held_out_pairs
 from nyears.graph.paths import common_neighbours, resource_allocation
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import cutoff_after

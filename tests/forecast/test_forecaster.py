@@ -6,9 +6,9 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from nyears import Forecaster, NYearsError, read_graph
-from nyears.forecast.evaluation import held_out_pairs
+from nyears.forecast.model.torch_engines import DeviceEngine, PlainEngine
 from nyears.forecast.outcome import Outcome
-from nyears.forecast.torch_engines import DeviceEngine, PlainEngine
+from nyears.forecast.train.validation import held_out_pairs
 from nyears.graph.generate import generate_graph
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.time import cutoff_after

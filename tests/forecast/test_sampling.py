@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from nyears.forecast.calibration import calibrate_curve, sigmoid
-from nyears.forecast.config import ForecastConfig
-from nyears.forecast.evaluation import held_out_pairs
+from nyears.forecast.model.calibration import calibrate_curve, sigmoid
+from nyears.forecast.model.config import ForecastConfig
 from nyears.forecast.outcome import Outcome
 from nyears.forecast.sampling import training_pairs
-from nyears.forecast.training import draw_history
+from nyears.forecast.train.training import draw_history
+from nyears.forecast.train.validation import held_out_pairs
 from nyears.graph.paths import adamic_adar, common_neighbours
 from nyears.graph.snapshot import Snapshot
 from nyears.graph.temporal import TemporalGraph

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from nyears import Forecaster
-from nyears.forecast import cluster
-from nyears.forecast.checkpoint import Checkpoint
+from nyears.forecast.score import cluster
+from nyears.forecast.train.checkpoint import Checkpoint
 
 TRAIN = Path(__file__).parents[2] / "scripts" / "train.py"
 BRIEF = {"samples": 8192, "batch_size": 64, "cutoffs": 3, "pairs_per_cutoff": 2000, "test_pairs": 200}
@@ -22,7 +22,7 @@ BRIEF = {"samples": 8192, "batch_size": 64, "cutoffs": 3, "pairs_per_cutoff": 20
 # scripts/train.py, but each process also writes down its batches and its final weights.
 WATCHED_TRAINING = f"""
 import os, runpy, numpy as np
-from nyears.forecast import examples, training
+from nyears.forecast.train import examples, training
 
 seen, batch, train_network = [], examples.Pool.batch, training.train_network
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from nyears.report import backtest_report, discovery_report, forecasts
-from tests.forecast.backtest.cases import MARKUP, marked_backtest
+from tests.forecast.evaluate.cases import MARKUP, marked_backtest
 
 OFFLINE = (
     "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"

@@ -13,7 +13,7 @@ from nyears.report import (
     plot_validation,
     save_figure,
 )
-from tests.forecast.backtest.cases import marked_backtest
+from tests.forecast.evaluate.cases import marked_backtest
 
 
 def test_growth_ends_at_the_graphs_counts(small_graph):

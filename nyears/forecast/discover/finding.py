@@ -13,7 +13,7 @@ from nyears.forecast.discover.names import Names
 from nyears.forecast.discover.plan import FAST, SLOW, make_plan
 from nyears.forecast.discover.search import Search
 from nyears.forecast.discover.space import Space, make_spaces
-from nyears.forecast.scorer import Scorer
+from nyears.forecast.score.scorer import Scorer
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nyears.forecast.calibration import sigmoid
-from nyears.forecast.scorer import Scorer
+from nyears.forecast.model.calibration import sigmoid
+from nyears.forecast.score.scorer import Scorer
 from nyears.graph.snapshot import Snapshot
 from nyears.images.timeline import TimelineRenderer
 

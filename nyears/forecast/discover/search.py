@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from nyears.common.progress import progress
-from nyears.forecast.calibration import sigmoid
 from nyears.forecast.discover.candidates import Routes, best_partners, make_routes
 from nyears.forecast.discover.leaders import Leaders, Pairs
 from nyears.forecast.discover.plan import Plan
 from nyears.forecast.discover.popularity import Popularity
 from nyears.forecast.discover.shortlist import fit_cheap_score
 from nyears.forecast.discover.space import Space
-from nyears.forecast.scorer import Scorer
+from nyears.forecast.model.calibration import sigmoid
+from nyears.forecast.score.scorer import Scorer
 from nyears.graph.paths import NOBODY
 
 BLOCK = 1 << 21  # pairs handed to the model at once

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from nyears.forecast.evaluation import uniform_pairs
+from nyears.forecast.train.validation import uniform_pairs
 from nyears.images.renderer import Renderer
 
 CELLS_AT_ONCE = 1 << 19

@@ -1,26 +1,24 @@
 """From two names to their explanation."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from nyears.common.errors import NYearsError
-from nyears.forecast.calibration import sigmoid
 from nyears.forecast.discover.names import listed_nodes, named_nodes
 from nyears.forecast.explain.cells import cell_names, dated_planes
 from nyears.forecast.explain.explanation import Explanation
 from nyears.forecast.explain.history import History, node_names
-from nyears.forecast.scorer import Scorer
+from nyears.forecast.model.calibration import sigmoid
+from nyears.forecast.score.scorer import Scorer
+from nyears.forecast.score.trained import Trained
 from nyears.graph.snapshot import positions
 from nyears.graph.time import DAY, format_date, period_start
-
-if TYPE_CHECKING:
-    from nyears.forecast.forecaster import Forecaster
 
 STEPS, STEPS_IF_SLOW = 24, 8
 
 
-def explain(model: "Forecaster", scorer: Scorer, a: Any, b: Any) -> Explanation:
+def explain(model: Trained, scorer: Scorer, a: Any, b: Any) -> Explanation:
     pair = _unlinked_pair(scorer, a, b)  # a mistyped name should not wait for torch
     return Explainer(model, scorer).of_nodes(*pair)
 
@@ -28,7 +26,7 @@ def explain(model: "Forecaster", scorer: Scorer, a: Any, b: Any) -> Explanation:
 class Explainer:
     """Holds what all of one graph's explanations share. Call it with two names."""
 
-    def __init__(self, model: "Forecaster", scorer: Scorer) -> None:
+    def __init__(self, model: Trained, scorer: Scorer) -> None:
         from nyears.forecast.explain.attribution import typical_image
 
         assert model.weights is not None

@@ -4,7 +4,7 @@ import pytest
 from scipy.special import logit
 
 from nyears import Forecaster, NYearsError, read_graph
-from tests.forecast.backtest.cases import MARKUP, QUICK, events, marked_backtest, two_sided_graph
+from tests.forecast.evaluate.cases import MARKUP, QUICK, events, marked_backtest, two_sided_graph
 
 
 @pytest.fixture(scope="module")

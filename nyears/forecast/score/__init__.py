@@ -1,0 +1,1 @@
+"""From weights and a snapshot to probabilities."""

@@ -1,0 +1,1 @@
+"""From a graph to weights, and the out-of-time test."""
