@@ -19,7 +19,7 @@ from nyears.io.account import Account, shown
 
 FIRST_BLOCK, BLOCK, LONGEST_LINE = 1 << 20, 1 << 22, 1 << 26
 CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
-_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh": bz2, b"\xfd7z": lzma}
+_DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b\x08": gzip, b"BZh": bz2, b"\xfd7z": lzma}
 
 
 class Block(NamedTuple):
@@ -30,9 +30,7 @@ class Block(NamedTuple):
 @contextmanager
 def open_bytes(path: Path, account: Account) -> Iterator[Any]:
     with path.open("rb") as file:
-        module = next(
-            (each for magic, each in _DECOMPRESSORS.items() if file.peek(3).startswith(magic)), None
-        )
+        module = _DECOMPRESSORS.get(file.peek(3)[:3])
         try:
             yield module.open(file) if module else file
         except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
@@ -47,10 +45,8 @@ def read_blocks(path: Path, account: Account, encoding: str | None = None) -> It
             for chunk, more in pairwise(chain(_chunks(file), [b""])):
                 data = rest + chunk + (b"" if more else b"\n")
                 if b"\r" in data:
-                    held = data.endswith(b"\r")  # its \n may start the next chunk
-                    data = (
-                        data[: len(data) - held].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + b"\r" * held
-                    )
+                    data = data.replace(b"\r\n", b"\n")
+                    data = data[:-1].replace(b"\r", b"\n") + data[-1:]  # a last \r may get its \n next
                 cut = _last_record_end(data) if more else len(data)
                 data, rest = data[:cut], data[cut:]
                 if len(rest) > LONGEST_LINE:
@@ -58,13 +54,11 @@ def read_blocks(path: Path, account: Account, encoding: str | None = None) -> It
                 if not _is_utf8(data):
                     encoding = encoding or _code_page(data, account)
                     data = data.decode(encoding).encode()
+                lines = range(line, line := line + _count(data, b"\n"))
                 if re.search(rb"[^\s,;]", data):
-                    yield Block(data, range(line, line + _count(data, b"\n")))
-                line += _count(data, b"\n")
+                    yield Block(data, lines)
         except (UnicodeError, LookupError) as error:
-            raise account.error(
-                f"the text cannot be read ({error}); name its encoding with --encoding"
-            ) from None
+            raise account.error(f"it cannot be read as text ({error}); give its --encoding") from None
 
 
 def whole_text(blocks: Iterable[Block]) -> str:
@@ -108,17 +102,13 @@ def _code_page(data: bytes, account: Account) -> str:
     import chardet
 
     found = (word[0] for word in re.finditer(rb"[A-Za-z\x80-\xff]+", data) if not word[0].isascii())
-    words = [
-        each
-        for each in islice(found, 5000)
-        if each.decode("cp1250", "ignore") != each.decode("cp1252", "ignore")
-    ]
-    guesses = chardet.detect_all(
-        b" ".join(words) or b"-", True, include_encodings=CODE_PAGES, compat_names=False
-    )
+    readings = ((word, {word.decode(page, "ignore") for page in CODE_PAGES[:2]}) for word in found)
+    words = [word for word, ways in islice(readings, 5000) if len(ways) > 1]
+    sample = b" ".join(words) or b"-"
+    guesses = chardet.detect_all(sample, True, include_encodings=CODE_PAGES, compat_names=False)
     best = max(guesses, key=lambda guess: guess["confidence"] * (2 if guess["encoding"] == "cp1252" else 1))
     encoding = best["encoding"] if best["encoding"] in CODE_PAGES else "cp1252"
-    if encoding in CODE_PAGES[:2] and any(map(_is_utf8, words)):
+    if encoding in CODE_PAGES[:2] and re.search(rb"\xc3[\x80-\xbf]", sample):
         raise UnicodeError("only part of it is UTF-8")
     example = f", as in {shown(words[0].decode(encoding, 'replace'))}" if words else ""
     account.notes.append(f"the text was read as {encoding}{example}; --encoding names another encoding")

@@ -38,9 +38,7 @@ def is_date(cell: str) -> bool:
 
 def is_pattern(date_format: str | None) -> bool:
     if date_format and date_format.lower() not in ORDERS and "%" not in date_format:
-        raise NYearsError(
-            f"--date-format is dmy, mdy, ymd or a pattern such as %d/%m/%Y, not {date_format!r}"
-        )
+        raise NYearsError(f"--date-format is dmy, mdy, ymd or a pattern like %d/%m/%Y, not {date_format!r}")
     return "%" in (date_format or "")
 
 
@@ -53,10 +51,8 @@ def parse_dates(values: pa.Array, date_format: str | None = None) -> tuple[np.nd
     hour, minute, second = (to_numpy(pc.utf8_lpad(part, 1, "0").cast(pa.int32())) for part in clock)
     am, pm = (to_numpy(pc.match_substring(half, letter, ignore_case=True)) for letter in "ap")
     hour = hour + 12 * (pm & (hour < 12)) - 12 * (am & (hour == 12))
-    days, zones = (
-        pc.binary_join_element_wise(day, year, scalar("")).dictionary_encode(),
-        zone.dictionary_encode(),
-    )
+    days = pc.binary_join_element_wise(day, year, scalar("")).dictionary_encode()
+    zones = zone.dictionary_encode()
     midnights, order = _midnights(days.dictionary.to_pylist(), date_format and date_format.lower())
     offsets = np.array([*map(_offset, zones.dictionary.to_pylist())])[to_numpy(zones.indices)]
     seconds = midnights[to_numpy(days.indices)] + seconds_into_day(hour, minute, second)

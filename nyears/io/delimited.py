@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -19,15 +19,7 @@ from nyears.io.blocks import LONGEST_LINE, Block
 from nyears.io.csv_text import unescaped
 from nyears.io.header import NAMED, Wanted, find_start, used_width, usual_width
 from nyears.io.names import is_blank
-from nyears.io.sheet import (
-    MOST_COLUMNS,
-    SAMPLE_ROWS,
-    Sheet,
-    check_width,
-    grid_table,
-    numbered_columns,
-    with_lines,
-)
+from nyears.io.sheet import MOST_COLUMNS, SAMPLE_ROWS, Sheet, grid_table, numbered_columns, with_lines
 from nyears.io.words import end_columns
 
 _NONE = "\x01"  # separates nothing, since no text holds it
@@ -81,20 +73,13 @@ class _Dialect:
             numbers = overall == 1 and all(cell.isdigit() for row in rows for cell in row)
             mixed = numbers and any(" " in line.strip() for line in lines[-len(rows) - 1 :])  # with tabs
             return mixed or (overall > 0.9 and scores[0] > 1 and bool(end_columns(rows[0]))), False, later / 2
-        return (
-            later > 0 and max(scores) > 1,
-            later > 0.5,
-            later,
-            self.separator != wanted.options.split,
-            overall,
-        )
+        splits_members = self.separator == wanted.options.split
+        return later > 0 and max(scores) > 1, later > 0.5, later, not splits_members, overall
 
 
 def _regularity(rows: list[list[str]]) -> float:
     """The share of the rows that have the commonest width, of two cells or more."""
-    return max(
-        (count / len(rows) for width, count in Counter(map(len, rows)).items() if width > 1), default=0
-    )
+    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0) / max(len(rows), 1)
 
 
 def _sniff(lines: list[str], wanted: Wanted) -> _Dialect:
@@ -113,41 +98,38 @@ def delimited_sheet(blocks: Iterator[Block], account: Account, wanted: Wanted) -
     lines = first.data.decode().split("\n")[:-1]
     dialect = _sniff(lines, wanted)
     account.format = f"text separated by {_SEPARATORS.get(dialect.separator, 'line ends')}"
-    records = list(islice((record for record in dialect.records(lines) if record[1] != []), SAMPLE_ROWS))
-    usual = max((used_width(cells or []) for _, cells in records[len(records) // 2 :]), default=0)
-    check_width(max((len(cells or []) for _, cells in records), default=0), account)
-    rows = {
-        at: [cell.strip() for cell in cells or [lines[at], "?"]]
-        for at, cells in records
-        if used_width(cells or []) == usual or not lines[at].lstrip().startswith(_MARKS)
-    }
-    if not any(map(any, rows.values())):
-        raise account.error("the file has no rows")
-    places = sorted({*rows, *(at + 1 for at in rows if at + 1 < len(lines) and not lines[at + 1].strip())})
-    grid = [rows.get(at, []) for at in places]  # with one empty row for each gap
-    start, header = find_start(grid, wanted, account)
-    top, skipped = places[start - bool(header)], [*places, len(lines)][start]
+    rows = _first_rows(lines, dialect)
+    start, header = find_start(grid := list(rows.values()), wanted, account)
+    top, skipped = ([*rows, len(lines)][at] for at in (start - bool(header), start))
+    for number, line in zip(first.lines, lines[:top], strict=False):
+        if line.strip(" \t,;"):
+            account.leave_out("comment" if line.startswith(_MARKS) else "title", [number], [line])
     sample = list(filter(any, grid[start:]))
     width = len(header) if header else usual_width(sample)
-    if header:
-        header = unescaped(texts(header)).to_pylist()
-    elif top and wanted.options.header is None:  # SNAP's `# FromNodeId ToNodeId`
-        words = next(dialect.records([lines[top - 1].lstrip("#%/ \t")]), (0, None))[1]
-        header = (
-            [word.strip() for word in words] if words and len(words) == width and end_columns(words) else None
-        )
-    for at in (at for at in range(top) if lines[at].strip(" \t,;")):
-        account.leave_out(
-            "comment" if lines[at].startswith(_MARKS) else "title", [first.lines[at]], [lines[at]]
-        )
+    if not header and top and wanted.options.header is None:  # SNAP's `# FromNodeId ToNodeId`
+        above = next(iter(_first_rows([lines[top - 1].lstrip("#%/ \t")], dialect).values()), [])
+        header = above if len(above) == width and end_columns(above) else None
+    header = header and unescaped(texts(header)).to_pylist()
     padded = any(f"{dialect.separator} " in lines[at] for at in rows)
     parser = _Parser(dialect, account, header, width, max([width, *map(len, sample[-1:])]), padded)
     rest = Block(first.data.split(b"\n", skipped)[-1], first.lines[skipped:])
 
-    def read(columns: list[int], names: Sequence[int], size: int) -> Iterator[pa.Table]:
+    def read(columns: list[int], *_: object) -> Iterator[pa.Table]:
         return (table.select([*columns, -1]) for table in ordered_map(parser.parse, chain([rest], blocks)))
 
     return Sheet(account, header, grid_table(sample, width), read)
+
+
+def _first_rows(lines: list[str], dialect: _Dialect) -> dict[int, list[str]]:
+    """Their stripped cells by line, without comments, and with one empty row for each gap."""
+    records = list(islice((record for record in dialect.records(lines) if record[1] != []), SAMPLE_ROWS))
+    usual, rows = max((used_width(cells or []) for _, cells in records[len(records) // 2 :]), default=0), {}
+    for at, cells in records:
+        if used_width(cells or []) == usual or not lines[at].lstrip().startswith(_MARKS):
+            rows[at] = [cell.strip() for cell in cells or [lines[at], "?"]]  # an unclosed quote is no title
+            if at + 1 < len(lines) and not lines[at + 1].strip():
+                rows[at + 1] = []
+    return rows
 
 
 @dataclass(frozen=True)
@@ -167,9 +149,8 @@ class _Parser:
     def parse(self, block: Block) -> pa.Table:
         table, lines = self._regular(block) or self._irregular(block)
         if b"'" in block.data:
-            table = pa.Table.from_arrays(
-                [unescaped(whole(each)) for each in table.columns], table.column_names
-            )
+            columns = [unescaped(whole(column)) for column in table.columns]
+            table = pa.Table.from_arrays(columns, table.column_names)
         return with_lines(table, lines, self.header)
 
     def _regular(self, block: Block) -> tuple[pa.Table, Any] | None:
@@ -184,15 +165,11 @@ class _Parser:
             or (self.padded and b'"' in data and f'{separator} "'.encode() in data)
         ):
             return None
+        read = arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1)
+        parse = arrow_csv.ParseOptions(delimiter=separator, quote_char=self.dialect.quoted and '"')
+        text = arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_utf8()), check_utf8=False)
         try:
-            table = arrow_csv.read_csv(
-                pa.BufferReader(data),
-                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                arrow_csv.ParseOptions(delimiter=separator, quote_char=self.dialect.quoted and '"'),
-                arrow_csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-                ),
-            )
+            table = arrow_csv.read_csv(pa.BufferReader(data), read, parse, text)
         except pa.ArrowInvalid:
             return None
         lines: Any = block.lines
@@ -213,9 +190,7 @@ class _Parser:
             elif cells is None:
                 self.account.leave_out("unclosed quote", *place, "mend it")
             elif used_width(cells) > self.width and not self.ends_in_list:
-                advice = (
-                    f"the table has {self.width} columns, so put quotes around text that holds the separator"
-                )
+                advice = f"the table has {self.width} columns, so quote text that holds the separator"
                 self.account.leave_out("too many cells", *place, advice)
             else:
                 rows[block.lines[at]] = cells

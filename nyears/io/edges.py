@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,15 @@ from nyears.graph.time import DAY
 from nyears.io.account import Account
 from nyears.io.columns import Roles, choose_roles
 from nyears.io.groups import MOST_MEMBERS, Members, all_pairs, distinct_members, split_cells
-from nyears.io.names import as_names, compact_names, number_names, without_unused
-from nyears.io.numbers import parse_numbers
-from nyears.io.options import ReadOptions
+from nyears.io.names import compact_names, number_names, without_unused
+from nyears.io.options import COLUMNS, ReadOptions, column_list
 from nyears.io.remembered import remember
 from nyears.io.sheet import Sheet
 from nyears.io.times import compact_times, parse_times
+from nyears.io.values import parse_weights
 from nyears.io.words import are_two_kinds
+
+_FILL = "fill it in"
 
 
 @dataclass
@@ -52,9 +55,7 @@ def sheet_edges(sheet: Sheet, options: ReadOptions, need_time: bool = True, weig
     account.columns = {role: " + ".join(map(sheet.label, columns)) for role, columns in roles.items()}
     two_kinds = are_two_kinds(*(account.columns.get(end, "") for end in ("source", "target")))
     if two_kinds and options.bipartite is None:
-        account.notes.append(
-            "the headings name two kinds of node; if they are of one kind, pass --no-bipartite"
-        )
+        account.notes.append("the headings name two kinds of node; if there is one, pass --no-bipartite")
     options = options.filled({"bipartite": two_kinds})
     try:
         reading = _Reading(sheet, roles, options)
@@ -76,7 +77,7 @@ class _Reading:
         self.sheet, self.roles, self.options, self.account = sheet, roles, options, sheet.account
         self.parts: dict[str, list[Any]] = defaultdict(list)
         names = [columns[0] for role, columns in roles.items() if role not in ("time", "weight")]
-        tables = sheet.read((at for columns in roles.values() for at in columns), names)
+        tables = sheet.read(column_list(roles, COLUMNS), names)
         with progress("reading", total=sheet.total, unit="rows") as bar:
             for encoded in ordered_map(self._encode, tables):
                 for role, chunks in encoded.items():
@@ -94,29 +95,22 @@ class _Reading:
             if role == "group" and "member" not in self.roles:
                 column, sizes = split_cells(column, self.options.split)
                 role, encoded["size"] = "member", [sizes]
-            if role in ("time", "weight"):
-                encoded[role] = (
-                    compact_times([column, *others], self.options) if role == "time" else column.chunks
-                )
+            if role == "time":
+                encoded[role] = compact_times([column, *others], self.options)
             else:
-                encoded[role] = [compact_names(column, self.options.fold_case and role != "group")]
+                fold_case = self.options.fold_case and role != "group"
+                encoded[role] = column.chunks if role == "weight" else [compact_names(column, fold_case)]
         return encoded
 
     def paired(self) -> Edges:
-        listed = (
-            [] if self.sheet.nodes is None else [[compact_names(self.sheet.nodes, self.options.fold_case)]]
-        )
-        names, (source, target, *nodes) = number_names(
-            self.parts.pop("source"), self.parts.pop("target"), *listed
-        )
-        if not names[0].as_py():  # the empty name sorts first
-            for role, end, other in (("source", source, target), ("target", target, source)):
-                missing = np.flatnonzero(end == 0)
-                values = [
-                    name and f"beside {name}" for name in names.take(from_numpy(other[missing])).to_pylist()
-                ]
-                self._drop(f"missing {role}", missing, values, "fill it in")
-        time, weight = self._times(), self._weights()
+        columns = [self.parts.pop("source"), self.parts.pop("target")]
+        if self.sheet.nodes is not None:
+            columns.append([compact_names(self.sheet.nodes, self.options.fold_case)])
+        names, (source, target, *nodes) = number_names(*columns)
+        del columns
+        self._drop("missing source", _blank(names, source), advice=_FILL)
+        self._drop("missing target", _blank(names, target), advice=_FILL)
+        time, weight = self._values("time"), self._values("weight")
         if not self.options.bipartite and len(loops := np.flatnonzero((source == target) & self.kept)):
             looped = names.take(from_numpy(source[loops])).to_pylist()
             self.account.leave_out("self-loop", to_numpy(self.lines)[loops], looped)
@@ -128,28 +122,26 @@ class _Reading:
 
     def grouped(self) -> Edges:
         names, (node,) = number_names(self.parts.pop("member"))
-        named = node != 0 if len(names) and not names[0].as_py() else np.ones(len(node), bool)
         if "size" in self.parts:
             group = row = np.repeat(np.arange(len(self.kept)), np.concatenate(self.parts["size"]))
             # A paper without keywords is no fault, and needs no date.
-            self._drop("no members", np.flatnonzero(np.bincount(row[named], minlength=len(self.kept)) == 0))
+            counts = np.bincount(np.delete(row, _blank(names, node)), minlength=len(self.kept))
+            self._drop("no members", np.flatnonzero(counts == 0))
         else:
             labels, (group,) = number_names(self.parts.pop("group"))
             row = np.arange(len(group))
-            self._drop("missing member", np.flatnonzero(~named), advice="fill it in")
-            self._drop(
-                "missing group", np.flatnonzero((group == 0) & (not labels[0].as_py())), advice="fill it in"
-            )
-        time, weight = self._times(), self._weights()
-        listed = named & self.kept[row]
+            self._drop("missing member", _blank(names, node), advice=_FILL)
+            self._drop("missing group", _blank(labels, group), advice=_FILL)
+        time, weight = self._values("time"), self._values("weight")
+        listed = self.kept[row]
+        listed[_blank(names, node)] = False
         members = self._within_limit(distinct_members(group[listed], node[listed], row[listed], time))
         first, second = all_pairs(members.group)
         names, (node,) = without_unused(names, members.node)
         if time is not None:  # two members meet when the later of them joins
             time = np.maximum(time[members.row][first], time[members.row][second])
-        return Edges(
-            names, node[first], node[second], time, None if weight is None else weight[members.row][first]
-        )
+        weight = None if weight is None else weight[members.row][first]
+        return Edges(names, node[first], node[second], time, weight)
 
     def _within_limit(self, members: Members) -> Members:
         """Without the groups that are too small to link anything, or too large."""
@@ -160,36 +152,24 @@ class _Reading:
         self._drop(f"group of more than {limit:,} members", rows, sizes, "raise the limit with --max-group")
         return Members(*(column[(size > 1) & (size <= limit)] for column in members))
 
-    def _times(self) -> np.ndarray | None:
-        if "time" not in self.parts:
+    def _values(self, role: str) -> np.ndarray | None:
+        if role not in self.parts:
             return None
-        seconds, bad, cells, self.account.time_unit, advice = parse_times(
-            self.parts.pop("time"), self.options
-        )
-        self._drop_cells("time", bad, cells, advice)
-        return seconds
-
-    def _weights(self) -> np.ndarray | None:
-        if not (chunks := self.parts.pop("weight", None)):
-            return None
-        alike = len({chunk.type for chunk in chunks}) == 1
-        column = pa.chunked_array(chunks if alike else [chunk.cast(pa.large_string()) for chunk in chunks])
-        bad = np.flatnonzero(~np.isfinite(weights := parse_numbers(column)))
-        self._drop_cells(
-            "weight", bad, as_names(column.take(from_numpy(bad))).to_pylist(), "write it as 1234.5"
-        )
-        return weights
-
-    def _drop_cells(self, role: str, rows: np.ndarray, cells: list[str], advice: str) -> None:
-        values = np.array(cells, object)
-        self._drop(f"missing {role}", rows[values == ""], advice="fill it in")
-        self._drop(f"unreadable {role}", rows[values != ""], values[values != ""], advice)
+        parts = self.parts.pop(role)
+        read = parse_times(parts, self.options) if role == "time" else parse_weights(parts)
+        self.account.time_unit = read.unit or self.account.time_unit
+        self._drop(f"missing {role}", read.bad[read.cells == ""], advice=_FILL)
+        self._drop(f"unreadable {role}", read.bad[read.cells != ""], filter(None, read.cells), read.advice)
+        return read.values
 
     def _drop(self, reason: str, rows: np.ndarray, values: Any = None, advice: str = "") -> None:
         """Leave out those of `rows` that are still in."""
         if (fresh := self.kept[rows]).any():
-            self.kept[rows], values = (
-                False,
-                None if values is None else np.array(values, object)[fresh].tolist(),
-            )
+            self.kept[rows] = False
+            values = None if values is None else list(compress(values, fresh))
             self.account.leave_out(reason, to_numpy(self.lines)[rows[fresh]], values, advice)
+
+
+def _blank(names: pa.Array, column: np.ndarray) -> np.ndarray:
+    """The empty name sorts first."""
+    return np.flatnonzero(column == 0 if len(names) and not names[0].as_py() else [])

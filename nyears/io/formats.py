@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import ipc
 
 from nyears.common.arrays import is_text
 from nyears.io.account import Account
@@ -42,10 +43,8 @@ def _parquet_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
         try:
             with pq.ParquetFile(path, read_dictionary=coded, pre_buffer=False, buffer_size=1 << 20) as file:
                 for batch in file.iter_batches(size, columns=list(dict.fromkeys(chosen))):
-                    yield with_lines(
-                        pa.Table.from_batches([batch]).select(chosen), range(done + 1, done + len(batch) + 1)
-                    )
-                    done += len(batch)
+                    lines = range(done + 1, (done := done + len(batch)) + 1)
+                    yield with_lines(pa.Table.from_batches([batch]).select(chosen), lines)
         except (pa.ArrowException, OSError) as error:
             raise account.damaged(error) from None
 
@@ -61,9 +60,7 @@ def _parquet_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
 # These readers are given the path.
 BINARY = [
     Format("Parquet", "PAR1", _parquet_sheet),
-    Format(
-        "Arrow", "ARROW1", lambda path, account, _: table_sheet(pa.ipc.open_file(path).read_all(), account)
-    ),
+    Format("Arrow", "ARROW1", lambda path, account, _: table_sheet(ipc.open_file(path).read_all(), account)),
     Format("NumPy", "\x93NUMPY", lambda path, account, _: object_sheet(np.load(path), account)),
     Format("NumPy's .npz", "", "save one array of links with numpy.save", ".npz"),
     Format("a workbook", "PK\x03\x04|\xd0\xcf\x11\xe0", workbook_sheet),
@@ -73,26 +70,25 @@ BINARY = [
     Format("a database", "SQLite format|\x89HDF|(?s:.{8})DUCK", _LINKS),
     Format("R, MATLAB, SPSS or Stata data", r"RD[AX]\d\n|X\n\0|MATLAB \d|\$FL2|<stata_dta", _LINKS),
 ]
-# These are given the blocks of text.
+# These are given the blocks of text. Text that fits none is a table with separators.
 TEXT = [
     Format("Matrix Market", "(?i)%+MatrixMarket", matrix_market_sheet, ".mtx"),
     Format("KONECT", r"% ?(bip|a?sym)\b", konect_sheet),
     Format("DIMACS", r"(c\b.*\n|\n)*+p +(sp|edge|col) +\d+ +\d+", dimacs_sheet),
     Format("Pajek", r"(?i)(%.*\n|\n)*+\*(vertices|network)\b", pajek_sheet),
     Format("a networkx edge list", rf"(#.*\n)*+(?![\[{{]){EDGE_LINE}\n", edge_list_sheet),
-    Format("JSON", r'(```\w*\s*)?(\{\s*"|\[\s*[\[{]|\[["\d].*\]\s*\n)', json_sheet),
+    Format("JSON", r'(```\w*\s*)?(\{\s*"|\[\s*\{|\[\s*\[\s*["\d-]|\[["\d].*\]\s*\n)', json_sheet),
     Format("GraphML or GEXF", r"(?s)<.{0,500}\b(graphml|gexf)\b", _LINKS),
     Format("HTML or XML", r"(?i)<(\?xml|!doctype|html)", _LINKS),
     Format("GML", r"((Creator|Version|#).*\n)*+graph\s*\[", _LINKS),
     Format("Graphviz's DOT", r"(strict )?(di)?graph\b[^,\n]*\{", _LINKS),
     Format("UCINET's DL", r"(?i)dl[\s,]+n\w* ?=", _LINKS),
     Format("TNTP", "<NUMBER OF (ZONES|NODES)>", _LINKS),
-    Format("METIS", "", _LINKS, ".graph .metis"),
+    Format("METIS", "", f"{_LINKS} (if it is a table, rename it to .txt)", ".graph .metis"),
     Format("Web of Science's tagged text", r"FN .*\nVR |PT [A-Z]\nAU ", _PAPERS),
     Format("RIS", r"(.*\n){0,6}TY  - ", _PAPERS),
     Format("MEDLINE", "PMID- ", _PAPERS),
     Format("BibTeX", r"(.*\n){0,6}@[A-Za-z]+ ?\{", _PAPERS),
-    Format("text", "(?s).", delimited_sheet),
 ]
 
 
@@ -101,28 +97,24 @@ def file_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
         raise account.error("there is no such file")
     if path.is_file():  # a pipe can be read only once, and is taken for text
         with open_bytes(path, account) as file:
-            start = file.read(512)
+            read = _reader(BINARY, file.read(512), path, account)
         try:
-            if sheet := _first_fit(BINARY, start, path, path, account, wanted):
-                return sheet
+            if read:
+                return read(path, account, wanted)
         except (pa.ArrowException, OSError, ValueError) as error:
             raise account.damaged(error) from None
     account.place, blocks = "line", read_blocks(path, account, wanted.options.encoding)
     if (first := next(blocks, None)) is None:
         raise account.error("the file is empty")
-    sheet = _first_fit(TEXT, first.data.lstrip()[: 1 << 16], path, chain([first], blocks), account, wanted)
-    assert sheet is not None
-    return sheet
+    read = _reader(TEXT, first.data.lstrip()[: 1 << 16], path, account) or delimited_sheet
+    return read(chain([first], blocks), account, wanted)
 
 
-def _first_fit(
-    formats: list[Format], start: bytes, path: Path, data: Any, account: Account, wanted: Wanted
-) -> Any:
+def _reader(formats: list[Format], start: bytes, path: Path, account: Account) -> Any:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     for name, pattern, read, suffixes in formats:
         if (pattern and re.match(pattern, start.decode("latin1"))) or suffix in suffixes.split():
             if isinstance(read, str):
                 raise account.error(f"this is {name}, which nyears does not read; {read}")
             account.format = name.removeprefix("a ")
-            return read(data, account, wanted)
-    return None
+            return read

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nyears.common.arrays import from_numpy
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note
 from nyears.graph.adjacency import from_adjacency
+from nyears.graph.names import encode_names
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import format_date
 from nyears.io import science4cast
@@ -21,7 +21,7 @@ from nyears.io.benson import benson_files
 from nyears.io.datasets import Dataset, dataset_sheet, find_dataset
 from nyears.io.edges import Edges, sheet_edges
 from nyears.io.header import Wanted
-from nyears.io.names import as_names, number_names
+from nyears.io.names import as_names
 from nyears.io.options import MEANING, ReadOptions, merged
 from nyears.io.pickles import load_pickle
 from nyears.io.remarks import graph_remarks, name_remarks
@@ -103,10 +103,8 @@ def _open(data: Any, options: ReadOptions) -> Sheet:
 
 def _graph_edges(graph: TemporalGraph, meaning: dict[str, Any]) -> Edges:
     spelled = as_names(graph.names, fold_case=True) if meaning["fold_case"] else graph.names
-    ends = [
-        [pa.DictionaryArray.from_arrays(from_numpy(end), spelled)] for end in (graph.source, graph.target)
-    ]
-    names, (source, target) = number_names(*ends)
+    names, (node,) = encode_names(spelled)
+    source, target = node[graph.source], node[graph.target]
     return Edges(names, source, target, graph.time, reading=graph.reading | meaning)
 
 
@@ -115,9 +113,7 @@ def edges_graph(edges: Edges, **settings: Any) -> TemporalGraph:
     names, target = edges.names, edges.target
     if edges.reading["bipartite"]:
         if "group" in edges.reading:
-            raise edges.account.error(
-                "groups link members of one kind; for two kinds, use --source and --target"
-            )
+            raise edges.account.error("groups link one kind of node; for two, use --source and --target")
         # Every name gets a place on each side, and the graph drops those that no link uses.
         settings["left_count"] = len(names)
         names, target = pa.concat_arrays([names, names]), target + np.int32(len(names))
@@ -131,11 +127,8 @@ def _announced(edges: Edges) -> TemporalGraph:
     """The graph, after a one-line version of `nyears inspect` and whatever deserves a second look."""
     graph = edges_graph(edges)
     span = f"{format_date(graph.first)} to {format_date(graph.last)}"
-    _say(
-        edges,
-        f"{graph.node_count:,} nodes, {graph.event_count:,} events, {span}",
-        graph_remarks(graph, edges),
-    )
+    size = f"{graph.node_count:,} nodes, {graph.event_count:,} events, {span}"
+    _say(edges, size, graph_remarks(graph, edges))
     return graph
 
 
@@ -163,26 +156,13 @@ def _ready_graph(data: Any, options: ReadOptions) -> TemporalGraph | None:
     meaning = {"bipartite": bool(options.bipartite), "fold_case": bool(options.fold_case or data.fold_case)}
     if meaning == own:
         return data
-    if (
-        options.bipartite
-        and not data.bipartite
-        and (data.self_loops or np.isin(data.source, data.target).any())
-    ):
-        raise NYearsError(
-            "this graph is not two-sided, since a name is at both ends of its links; "
-            "read a table of sources and targets with bipartite=True"
-        )
+    splits = options.bipartite and not data.bipartite
+    if splits and (data.self_loops or np.isin(data.source, data.target).any()):
+        raise NYearsError("this graph is not two-sided: a name is at both ends; read its table as bipartite")
     return edges_graph(_graph_edges(data, meaning), cutoff=data.cutoff, counts_days=data.counts_days)
 
 
 def _is_columns(data: Mapping[Any, Any]) -> bool:
-    return (
-        len(data) < 20
-        and bool(end_columns(list(map(str, data))))
-        and not any(map(_is_contacts, data.values()))
-    )
-
-
-def _is_contacts(value: Any) -> bool:
-    """An adjacency dict's neighbours and their times, since its nodes may be called `u` and `v` too."""
-    return len(value) == 2 and all(np.ndim(part) == 1 for part in value)
+    """An adjacency dict's nodes may be called `u` and `v` too, but each has neighbours and their times."""
+    contacts = (len(value) == 2 and all(np.ndim(part) == 1 for part in value) for value in data.values())
+    return len(data) < 20 and bool(end_columns(list(map(str, data)))) and not any(contacts)

@@ -1,9 +1,10 @@
 """Where the data starts in a grid of text, below any title rows and header."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import zip_longest
+from statistics import multimode
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,8 +14,8 @@ from nyears.io.account import Account
 from nyears.io.dates import is_date
 from nyears.io.names import as_names
 from nyears.io.options import COLUMNS, ReadOptions, column_list
-from nyears.io.sheet import MOST_COLUMNS
-from nyears.io.words import end_columns, is_known, key, sibling_columns
+from nyears.io.sheet import MOST_COLUMNS, check_width
+from nyears.io.words import end_columns, is_known, key, paired_columns
 
 Grid = list[list[str]]
 
@@ -35,9 +36,8 @@ class Wanted:
 
     @cached_property
     def _named(self) -> set[str]:
-        given = column_list(self.options.given(), COLUMNS) + column_list(
-            self.options.remembered or {}, COLUMNS
-        )
+        roles = ("source", "target") if self.pairs else COLUMNS
+        given = column_list(self.options.filled(self.options.remembered or {}, roles).given(), roles)
         parts = (part for name in map(str, [*given, *self.expected]) for part in (name, *name.split(",")))
         return {key(part) for part in parts if not part.isdecimal()} - {""}
 
@@ -51,12 +51,15 @@ class Wanted:
 
     def score(self, row: list[str]) -> int:
         """How much a row reads like a header. Two is enough."""
-        paired = end_columns(row) or any(_NODE_WORD.fullmatch(key(row[at])) for at, _ in sibling_columns(row))
+        paired = end_columns(row) or any(_NODE_WORD.fullmatch(key(row[at])) for at, _ in paired_columns(row))
         return NAMED * len(self._named & {*map(key, row)}) + sum(map(is_known, row)) + 2 * bool(paired)
 
 
 def find_start(grid: Grid, wanted: Wanted, account: Account) -> tuple[int, list[str] | None]:
     """The first row of data and the header, in a table's first rows. Their cells are stripped."""
+    check_width(max(map(len, grid), default=0), account)
+    if not any(map(any, grid)):
+        raise account.error("the table has no rows")
     rows, told = _Rows(grid, wanted), wanted.options.header
     # The options describe the graph's file, so in a file of pairs they only settle a doubt.
     header = rows.named_header() if told is not False or wanted.pairs else None
@@ -77,8 +80,7 @@ def find_start(grid: Grid, wanted: Wanted, account: Account) -> tuple[int, list[
 def usual_width(grid: Grid) -> int:
     """The commonest number of cells in the later rows, less any columns that are empty throughout."""
     body = _later_rows(grid)
-    widths = Counter(map(len, body))
-    return min(max(widths, key=lambda width: (widths[width], width)), max(map(used_width, body)))
+    return min(max(multimode(map(len, body))), max(map(used_width, body)))
 
 
 def used_width(row: list[str]) -> int:
@@ -89,16 +91,13 @@ class _Rows:
     """A table's first rows, judged against the later ones."""
 
     def __init__(self, grid: Grid, wanted: Wanted) -> None:
-        self.grid, self.wanted, body = grid, wanted, _later_rows(grid)
-        self.least = max(min(2, usual_width(grid)), min(sum(map(bool, row)) for row in body))
-        columns = (
-            [row[at] for row in body if any(row[at : at + 1])] for at in range(min(usual_width(grid), 50))
-        )
-        self.typed = [
-            at for at, cells in enumerate(columns) if cells and 2 * sum(map(_is_value, cells)) >= len(cells)
-        ]
+        self.grid, self.wanted, body, width = grid, wanted, _later_rows(grid), usual_width(grid)
+        self.least = max(min(2, width), min(sum(map(bool, row)) for row in body))
+        columns = zip_longest(*(row[: min(width, 50)] for row in body))
+        values = ([_is_value(cell) for cell in column if cell] for column in columns)
+        self.typed = [at for at, found in enumerate(values) if 2 * sum(found) >= len(found) > 0]
         fits = self.has_values if self.typed else self.is_full
-        self.first = next((at for test in (fits, any) for at, row in enumerate(grid) if test(row)))
+        self.first = next(at for test in (fits, any) for at, row in enumerate(grid) if test(row))
 
     def is_full(self, row: list[str]) -> bool:
         return sum(map(bool, row)) >= self.least and not row[0].endswith(":")
@@ -127,7 +126,8 @@ class _Rows:
             plain = any(len(row[first]) > 1 for first, _ in end_columns(row))  # source, rather than u
             is_data = self.has_values(row) or (not plain and self.wanted.count_known(row[:2]) == 2)
             rank = 0 if is_data else self.wanted.score(row), sum(map(bool, row))
-            if rank > best and (rank[0] >= NAMED or (doubt < 2 and (plain or not self.recurs(at)))):
+            named = rank[0] >= NAMED and not self.wanted.pairs
+            if rank > best and (named or (doubt < 2 and (plain or not self.recurs(at)))):
                 header, best = at, rank
             elif is_data and header is not None and best[1] > 1:
                 break
@@ -152,11 +152,7 @@ class _Rows:
 
     def _has_words(self, row: list[str]) -> bool:
         cells = ["".join(row[at : at + 1]) for at in self.typed if at or any(row[:1])]  # an index has no name
-        return (
-            sum(map(bool, row)) > 1
-            and not any(map(_NO_VALUE.fullmatch, cells))
-            and not any(map(is_date, row))
-        )
+        return sum(map(bool, row)) > 1 and not any([*map(_NO_VALUE.fullmatch, cells), *map(is_date, row)])
 
 
 def _later_rows(grid: Grid) -> Grid:

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from nyears.common.arrays import from_numpy
+from nyears.common.memory import usable_memory
 from nyears.io.account import Account
 from nyears.io.blocks import Block, whole_text
 from nyears.io.delimited import delimited_sheet
@@ -17,7 +18,7 @@ from nyears.io.header import Wanted
 from nyears.io.names import distinct_labels
 from nyears.io.sheet import Sheet, table_sheet
 
-MOST_NODES = 100_000_000
+BYTES_PER_NODE = 200  # a tiny file can announce any number of nodes
 
 
 def matrix_market_sheet(blocks: Iterable[Block], account: Account, wanted: Wanted) -> Sheet:
@@ -44,10 +45,8 @@ def pajek_sheet(blocks: Iterable[Block], account: Account, wanted: Wanted) -> Sh
             vertices = re.findall(r'(?m)^[ \t]*(\d+)[ \t]+(?:"(.+?)"|([^\s"]+))', body)
             labels |= {int(node): quoted or bare for node, quoted, bare in vertices}
         elif name.lower() in ("edges", "arcs"):  # drawing instructions may follow the weight
-            links += [
-                " ".join([*row[:2], *[cell for cell in row[2:3] if not cell.isalpha()], "1"][:3])
-                for row in rows
-            ]
+            weighted = (row if row[2:] and not row[2].isalpha() else [*row[:2], "1"] for row in rows)
+            links += [" ".join(row[:3]) for row in weighted]
         elif name.lower() in ("edgeslist", "arcslist"):
             links += [f"{row[0]} {other} 1" for row in rows for other in row[1:]]
         elif name.lower() != "network":
@@ -67,17 +66,15 @@ def konect_sheet(blocks: Iterator[Block], account: Account, wanted: Wanted) -> S
 def _numbered_sheet(lines: list[str], nodes: int, links: int, account: Account, labels: Any = None) -> Sheet:
     """Lines of two nodes, numbered from 1, and perhaps a weight."""
     account.place = "link"
-    if nodes > MOST_NODES or not links:
-        raise account.error(f"it must have at least one link and at most {MOST_NODES:,} nodes")
+    if not links or nodes > (most := usable_memory() // BYTES_PER_NODE):
+        raise account.error(f"the limit here is {most:,} nodes" if links else "it has no links")
     try:
         with warnings.catch_warnings(action="ignore"):  # of no lines, which is reported below
             entries = np.loadtxt(lines, comments="%", ndmin=2)
     except ValueError as error:
         raise account.error(f"a link cannot be read ({str(error).split(';')[0]})") from None
-    if len(entries) != links or entries.shape[1] not in (2, 3):
-        raise account.error(
-            f"it announces {links:,} links, but has {len(entries):,} of {entries.shape[1]} numbers"
-        )
+    if (width := entries.shape[1]) not in (2, 3) or len(entries) != links:
+        raise account.error(f"it announces {links:,} links, but has {len(entries):,} of {width} numbers")
     ends = entries[:, :2]
     if (wrong := ~((ends >= 1) & (ends <= nodes) & (ends == np.floor(ends))).all(axis=1)).any():
         raise account.error(f"nodes are numbered from 1 to {nodes:,}", int(wrong.argmax()) + 1)

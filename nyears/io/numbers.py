@@ -1,12 +1,10 @@
-"""Numbers in cells, and numbers as times."""
+"""Numbers as times."""
 
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from nyears.common.arrays import Text, fill, texts, to_numpy
+from nyears.common.arrays import texts
 from nyears.common.errors import NYearsError
 from nyears.graph.time import DAY, UNITS
 from nyears.io.account import shown
@@ -19,45 +17,14 @@ UNIT_ADVICE = (
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1, "min": 60, **UNITS}
 _WORDS = "nanoseconds microseconds milliseconds seconds minutes hours days weeks months years"
 _SPELLED = dict(zip(_SECONDS, _WORDS.split(), strict=True))
-_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_THOUSANDS, _DECIMAL_COMMA = (
-    r"^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$",
-    r"^[-+]?(\d+|[1-9]\d{0,2}([. ]\d{3})+)(,\d+)?$",
-)
 _SLICE = 1 << 16  # keeps the temporary arrays in the cache
-
-
-def is_numeric(column: Text) -> bool:
-    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)
-
-
-def parse_numbers(column: Text) -> np.ndarray:
-    """Floats, NaN where a cell holds no number. `1,234` is read only where other cells show what it means."""
-    if is_numeric(column):
-        parts = getattr(column, "chunks", [column])
-        return fill(np.float64, len(column), (part.cast(pa.float64(), safe=False) for part in parts))
-    text = as_names(column)
-    if pc.match_substring(text, ",").true_count:
-        commas = text.filter(pc.match_substring(text, ","))
-        grouped, decimal = (pc.match_substring_regex(commas, form) for form in (_THOUSANDS, _DECIMAL_COMMA))
-        if pc.and_not(decimal, grouped).true_count:
-            plain = pc.replace_substring(pc.replace_substring_regex(text, "[. ]", ""), ",", ".")
-            text = pc.if_else(pc.match_substring_regex(text, _DECIMAL_COMMA), plain, text)
-        elif pc.and_not(grouped, decimal).true_count:
-            text = pc.if_else(
-                pc.match_substring_regex(text, _THOUSANDS), pc.replace_substring(text, ",", ""), text
-            )
-    numeric, numbers = pc.match_substring_regex(text, _NUMBER), np.full(len(text), np.nan)
-    numbers[to_numpy(numeric)] = to_numpy(text.filter(numeric).cast(pa.float64()))
-    return numbers
 
 
 def counted_times(numbers: np.ndarray, unit: str, origin: str | None) -> tuple[np.ndarray, str]:
     """Seconds since 1970 for numbers that count `unit` from `origin`."""
     word = unit.strip().lower()
-    if not (
-        unit := next((short for short, long in _SPELLED.items() if word in (short, long, long[:-1])), "")
-    ):
+    unit = next((short for short, long in _SPELLED.items() if word in (long, long[:-1])), word)
+    if unit not in _SECONDS:
         raise NYearsError(f"--time-unit is one of {', '.join(_SECONDS)}, not {word!r}")
     if unit == "y" and origin is None and np.nanmedian(numbers) >= 1000:
         return _after_months(0, 12 * (numbers - 1970)), "years"
@@ -77,9 +44,8 @@ def evident_reading(numbers: np.ndarray) -> str | None:
     """The one kind of time that most of these numbers could be."""
     sample = numbers[:: max(1, len(numbers) // 1000)]
     sample = sample[~np.isnan(sample)]
-    return next(
-        (name for name, read in _READINGS.items() if 2 * np.isnan(read(sample)).sum() < len(sample)), None
-    )
+    fitting = (name for name, read in _READINGS.items() if 2 * np.isnan(read(sample)).sum() < len(sample))
+    return next(fitting, None)
 
 
 def evident_times(numbers: np.ndarray) -> tuple[np.ndarray, str]:
@@ -92,9 +58,7 @@ def evident_times(numbers: np.ndarray) -> tuple[np.ndarray, str]:
         if len(np.unique(numbers[np.isnan(seconds) & ~np.isnan(numbers)])) <= max(2, len(numbers) // 1000):
             return seconds, name
     low, high = np.nanmin(numbers), np.nanmax(numbers)
-    hint = " (a spreadsheet's dates are --time-unit d --time-origin 1899-12-30)" * bool(
-        2e4 < low <= high < 6e4
-    )
+    hint = " (a spreadsheet's dates: --time-unit d --time-origin 1899-12-30)" if 2e4 < low < 6e4 else ""
     raise NYearsError(f"the times are numbers from {low:.15g} to {high:.15g}; {UNIT_ADVICE}{hint}")
 
 
@@ -103,32 +67,26 @@ def _after_months(start: int, months: np.ndarray) -> np.ndarray:
     usable = np.abs(months) < 120_000
     first = np.datetime64(start, "s").astype("datetime64[M]")
     steps = np.floor(np.where(usable, months, 0)).astype(np.int64)
-    base, before, after = (
-        (first + step).astype("datetime64[s]").astype(np.int64) for step in (0, steps, steps + 1)
-    )
-    seconds = np.minimum(before + start - base, after - DAY + start % DAY) + (after - before) * (
-        months - steps
-    )
-    return np.where(usable, np.floor(seconds), np.nan)
+    before, after = _starts(first + steps), _starts(first + steps + 1)
+    same_day = np.minimum(before + start - _starts(first), after - DAY + start % DAY)
+    return np.where(usable, np.floor(same_day + (after - before) * (months - steps)), np.nan)
+
+
+def _starts(months: np.ndarray) -> np.ndarray:
+    return months.astype("datetime64[s]").astype(np.int64)
 
 
 def _digits(fields: int, numbers: np.ndarray) -> np.ndarray:
     """A year followed by `fields` two-digit fields: month, day, hour, minute, second."""
-    scale = 100**fields
-    valid = (
-        (numbers >= (1800 if fields else 1400) * scale)
-        & (numbers < 2100 * scale)
-        & (numbers == np.floor(numbers))
-    )
+    scale, earliest = 100**fields, 1800 if fields else 1400
+    valid = (numbers >= earliest * scale) & (numbers < 2100 * scale) & (numbers == np.floor(numbers))
     digits = np.where(valid, numbers, 0).astype(np.int64)
     given = [digits // 100**place % 100 for place in range(fields - 1, -1, -1)]
     month, day, *clock = *given, *np.array([1, 1, 0, 0, 0])[fields:]
-    starts = (np.datetime64("0000-01") + np.arange(2110 * 12)).astype("datetime64[s]").astype(np.int64)
-    months = digits // scale * 12 + np.maximum(month, 1) - 1
-    seconds = starts[months] + (day - 1) * DAY + seconds_into_day(*clock)
-    return np.where(
-        valid & (month >= 1) & (month <= 12) & (day >= 1) & (seconds < starts[months + 1]), seconds, np.nan
-    )
+    starts, months = _starts(np.datetime64("0000-01") + np.arange(2110 * 12)), digits // scale * 12 + month
+    seconds = starts[months - 1] + (day - 1) * DAY + seconds_into_day(*clock)
+    valid &= (month >= 1) & (month <= 12) & (day >= 1) & (seconds < starts[months])
+    return np.where(valid, seconds, np.nan)
 
 
 def _unix(per_second: int, numbers: np.ndarray) -> np.ndarray:
@@ -138,10 +96,8 @@ def _unix(per_second: int, numbers: np.ndarray) -> np.ndarray:
 
 
 _READINGS = {
-    **{
-        "YYYYMMDDhhmmss"[: 4 + 2 * fields] if fields else "years": partial(_digits, fields)
-        for fields in range(6)
-    },
+    "years": partial(_digits, 0),
+    **{"YYYYMMDDhhmmss"[: 4 + 2 * fields]: partial(_digits, fields) for fields in range(1, 6)},
     "Unix seconds": partial(_unix, 1),
     "Unix milliseconds": partial(_unix, 1000),
 }

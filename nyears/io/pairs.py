@@ -69,7 +69,7 @@ def _batches(sheet: Sheet, ends: list[int], options: ReadOptions, size: int) -> 
         account.leave_out("missing end", to_numpy(rows[sheet.width])[missing], list(values), "fill it in")
         return PairBatch(*(part.filter(from_numpy(~missing)) for part in batch))
 
-    for batch in ordered_map(encode, sheet.read(range(sheet.width), ends, size)):
+    for batch in ordered_map(encode, sheet.read([*range(sheet.width)], ends, size)):
         count += len(batch.table)
         if len(batch.table):
             yield batch

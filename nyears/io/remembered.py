@@ -14,10 +14,9 @@ _FAMILIES = (
     ("time", "time_unit", "time_origin", "date_format"),
     ("weight",),
 )
+_WORDS = ("split", "time_unit", "time_origin", "date_format", "sheet", "encoding", "kinds")
 _TYPES: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(
-        ("split", "time_unit", "time_origin", "date_format", "sheet", "encoding", "kinds"), (str,)
-    ),
+    **dict.fromkeys(_WORDS, (str,)),
     **dict.fromkeys((*MEANING, "header"), (bool,)),
     **dict.fromkeys(COLUMNS, (str, int)),
     "max_group": (int,),
@@ -26,10 +25,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
 
 def remember(sheet: Sheet, options: ReadOptions, roles: Roles) -> dict[str, Any]:
     """The options, with the columns that were used: by heading, or else by position in columns of `kinds`."""
-    header = sheet.header or []
-    headed = all(
-        header and header[at] and header.count(header[at]) == 1 for at in column_list(roles, COLUMNS)
-    )
+    header, used = sheet.header or [], column_list(roles, COLUMNS)
+    headed = header and all(header[at] and header.count(header[at]) == 1 for at in used)
     reading = {name: _TYPES[name][0](value) for name, value in options.given().items() if name not in COLUMNS}
     for role, columns in roles.items():
         labels = [header[at] if headed else at + 1 for at in columns]
@@ -39,9 +36,8 @@ def remember(sheet: Sheet, options: ReadOptions, roles: Roles) -> dict[str, Any]
 
 def checked(reading: Any) -> dict[str, Any]:
     """A remembered reading, which may come from an edited file."""
-    for name, value in (
-        reading.items() if isinstance(reading, dict) else [("reading", reading)] * (reading is not None)
-    ):
+    entries = (reading or {}).items() if isinstance(reading, dict | None) else [("reading", reading)]
+    for name, value in entries:
         parts = value if name == "time" and isinstance(value, list) and value else [value]
         if not all(type(part) in _TYPES.get(name, ()) for part in parts):
             raise NYearsError(f"the record of how the model's graph was read is damaged at {name!r}")
@@ -50,16 +46,16 @@ def checked(reading: Any) -> dict[str, Any]:
 
 def recall(sheet: Sheet, options: ReadOptions) -> ReadOptions | None:
     """`options` and the remembered layout, or None if the table is not laid out like the remembered one."""
-    reading, given = checked(options.remembered), options.given()
+    reading = checked(options.remembered)
     headings = {*column_list(reading, COLUMNS)}
     if not (reading["kinds"] == _kinds(sheet) if "kinds" in reading else headings <= {*(sheet.header or [])}):
         return None
+    now, then = (
+        {role: find_columns(sheet, chosen[role], role) for role in COLUMNS if role in chosen}
+        for chosen in (options.given(), reading)
+    )
     for family in _FAMILIES:
-        if all(
-            role in reading
-            and find_columns(sheet, given[role], role) == find_columns(sheet, reading[role], role)
-            for role in {*family} & {*COLUMNS} & {*given}
-        ):
+        if all(now[role] == then.get(role) for role in family if role in now):
             options = options.filled(reading, family)
     return options.filled(reading, OPENING)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from nyears.common.arrays import from_numpy, texts
 from nyears.io.account import Account
-from nyears.io.names import is_blank
+from nyears.io.names import cell_text, is_blank
 
 SAMPLE_ROWS = 300
 MOST_COLUMNS = 16_384  # as in Excel
@@ -33,12 +33,17 @@ class Sheet:
     def label(self, column: int) -> str:
         return (self.header and self.header[column]) or f"column {column + 1}"
 
-    def read(
-        self, columns: Iterable[int], names: Sequence[int] = (), size: int = 1 << 21
-    ) -> Iterator[pa.Table]:
+    def cells(self, column: int) -> list[str]:
+        """A column's first cells that are not blank."""
+        values = self.sample[column]
+        if pa.types.is_timestamp(values.type):  # without its zone, which would need pandas
+            values = values.cast(pa.timestamp("s"), safe=False)
+        return list(filter(None, map(cell_text, values.to_pylist())))
+
+    def read(self, columns: list[int], names: Sequence[int] = (), size: int = 1 << 21) -> Iterator[pa.Table]:
         """At most `size` rows at a time: `columns`, then their lines. `names` may be dictionary-encoded."""
         held = None
-        for part in self.reader(list(columns), names, size):
+        for part in self.reader(columns, names, size):
             part = part.rename_columns(numbered_columns(part.num_columns))
             if held and held.schema != part.schema:
                 yield held
@@ -66,9 +71,7 @@ def grid_table(cells: Sequence[Sequence[str]], width: int) -> pa.Table:
 
 def check_width(width: int, account: Account) -> None:
     if width > MOST_COLUMNS:
-        raise account.error(
-            f"it has {width:,} columns, and the limit is {MOST_COLUMNS:,}; put one link on each row"
-        )
+        raise account.error(f"it has {width:,} columns, and the limit is {MOST_COLUMNS:,}")
 
 
 def numbered_columns(width: int) -> list[str]:

@@ -23,15 +23,10 @@ _NOT_DATA = re.compile(r"(?i)[._~]|readme|licen[cs]e|desktop\.ini|thumbs\.db")
 
 
 def open_sheet(data: Any, wanted: Wanted) -> Sheet:
-    account = Account(
-        "the pairs" if wanted.pairs else "the table", skip_bad_rows=bool(wanted.options.skip_bad_rows)
-    )
-    if (
-        isinstance(data, list)
-        and data
-        and all(isinstance(path, str | PathLike) for path in data)
-        and not wanted.pairs
-    ):
+    account = Account("the pairs" if wanted.pairs else "the table")
+    account.skip_bad_rows = bool(wanted.options.skip_bad_rows)
+    is_list = isinstance(data, list) and data and not wanted.pairs
+    if is_list and all(isinstance(path, str | PathLike) for path in data):
         return _joined([file for path in data for file in _files(path)], account, wanted)
     if not isinstance(data, str | PathLike):
         return object_sheet(data, account)
@@ -44,9 +39,8 @@ def open_sheet(data: Any, wanted: Wanted) -> Sheet:
 def read_table(data: Any, expected: Sequence[str] = ()) -> pa.Table:
     """Any table with its header, which is the row that holds `expected` names. Text gives columns of text."""
     sheet = open_sheet(data, Wanted(ReadOptions(header=True), expected=tuple(expected)))
-    table = pa.concat_tables([*sheet.read(range(sheet.width))] or [sheet.sample[:0]]).select(
-        range(sheet.width)
-    )
+    columns = list(range(sheet.width))
+    table = pa.concat_tables([*sheet.read(columns)] or [sheet.sample[:0]]).select(columns)
     return table.rename_columns(sheet.header or numbered_columns(sheet.width))
 
 
@@ -62,9 +56,9 @@ def _files(given: str | PathLike[str]) -> list[Path]:
 def _joined(paths: list[Path], account: Account, wanted: Wanted) -> Sheet:
     """The first file's columns, which the others must have, by heading or else by position."""
     paths = list({path.resolve(): path for path in paths}.values())
-    if len(paths) < 2:
-        if not paths:
-            raise account.error("there is no file in this folder")
+    if not paths:
+        raise account.error("there is no file in this folder")
+    if len(paths) == 1:
         return file_sheet(paths[0], account, wanted)
 
     def part(number: int) -> Sheet:

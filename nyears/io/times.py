@@ -7,13 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.common.arrays import from_numpy, is_text, scalar, to_numpy
+from nyears.common.arrays import is_text, scalar, to_numpy
 from nyears.common.errors import NYearsError
 from nyears.graph.time import DAY
 from nyears.io.dates import is_pattern, parse_dates
 from nyears.io.names import as_names, coded_names
-from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times, is_numeric, parse_numbers
+from nyears.io.numbers import UNIT_ADVICE, counted_times, evident_times
 from nyears.io.options import ReadOptions
+from nyears.io.values import Values, cells_at, is_numeric, one_column, parse_numbers
 
 # Years 101 to 8999. Databases write 0001-01-01 and 9999-12-31 for "unknown".
 _EARLIEST, _LATEST = (np.datetime64(year, "s").astype(np.int64) for year in ("0101", "9000"))
@@ -28,70 +29,49 @@ class _Dated(NamedTuple):
     offsets: Any = 0  # of that clock from UTC
 
 
-class Times(NamedTuple):
-    seconds: np.ndarray
-    bad: np.ndarray  # positions of the times that cannot be read
-    cells: list[str]  # and what stands there
-    unit: str
-    advice: str
-
-
 def compact_times(columns: list[pa.ChunkedArray], options: ReadOptions) -> list[_Dated | pa.Array]:
     """Some rows' times, in chunks. Those that are plain numbers or ISO dates are read at once, by Arrow."""
     column = columns[0] if len(columns) == 1 else _joined(columns)
     kind = column.type
     if is_text(kind) and not is_pattern(options.date_format) and not _are_months(column[:100]):
-        kind = next(
-            (each for each in _REGULAR if _cast(column[:100], each)), kind
-        )  # a cast that fails is slow
+        sample = column[:100]  # a cast that fails is slow
+        kind = next((each for each in _REGULAR if _cast(sample, each)), kind)
     return [_read_by_arrow(chunk, kind) or chunk for chunk in column.chunks if len(chunk)]
 
 
-def parse_times(parts: list[_Dated | pa.Array], options: ReadOptions) -> Times:
+def parse_times(parts: list[Any], options: ReadOptions) -> Values:
     """The chunks that are not yet dates are read together, since one cell can show what all of them mean."""
     if options.time_origin is not None and not options.time_unit:
         raise NYearsError("--time-origin needs --time-unit")
-    sizes = [len(part.seconds if isinstance(part, _Dated) else part) for part in parts]
-    waiting = {at: part for at, part in enumerate(parts) if not isinstance(part, _Dated)}
-    bad, cells, unit, advice = np.empty(0, np.int64), [], "dates", _DATE_ADVICE
-    if chunks := list(waiting.values()):
-        alike = all(is_numeric(chunk) and chunk.type == chunks[0].type for chunk in chunks)
-        column = pa.chunked_array(chunks if alike else [coded_names(_plain(chunk)) for chunk in chunks])
+    waiting = [at for at, part in enumerate(parts) if not isinstance(part, _Dated)]
+    bad, cells, unit, advice = np.empty(0, np.int64), np.empty(0, object), "dates", _DATE_ADVICE
+    if waiting:
+        column, start = one_column([parts[at] for at in waiting]), 0
         (seconds, offsets), unit, advice = _interpret(column, options)
-        if len(bad := np.flatnonzero(~((seconds >= _EARLIEST) & (seconds < _LATEST)))):
-            seconds[bad], cells = 0, as_names(_plain(column.take(from_numpy(bad)))).to_pylist()
-            bad = np.flatnonzero(np.repeat([at in waiting for at in range(len(parts))], sizes))[bad]
-        cuts, parts = np.cumsum([sizes[at] for at in waiting]), list(parts)
-        for at, stop in zip(waiting, cuts, strict=True):
-            rows = slice(stop - sizes[at], stop)
+        bad = np.flatnonzero(~((seconds >= _EARLIEST) & (seconds < _LATEST)))
+        seconds[bad], cells = 0, cells_at(column, bad)
+        for at in waiting:
+            rows = slice(start, start := start + len(parts[at]))
             parts[at] = _Dated(seconds[rows], offsets[rows] if np.ndim(offsets) else 0)
+        read_here = np.isin(range(len(parts)), waiting).repeat([len(part.seconds) for part in parts])
+        bad = np.flatnonzero(read_here)[bad] if len(bad) else bad
     # An event belongs to the day that the file gives it, so zones are taken off only if that moves none.
-    if not any(np.any(offsets) and _changes_day(seconds, offsets) for seconds, offsets in parts):
+    if not any(np.any(offsets) and _changes_day(seconds % DAY, offsets) for seconds, offsets in parts):
         parts = [_Dated(part.seconds - part.offsets) if np.any(part.offsets) else part for part in parts]
     seconds = np.concatenate([part.seconds for part in parts], dtype=np.int64, casting="unsafe")
-    return Times(seconds, bad, cells, unit, advice)
+    return Values(seconds, bad, cells, advice, unit)
 
 
-def _changes_day(seconds: np.ndarray, offsets: np.ndarray) -> bool:
+def _changes_day(clock: np.ndarray, offsets: np.ndarray) -> bool:
     """Or turns a plain date, written as its midnight, into a time of day."""
-    clock = seconds % DAY
     return bool(((clock < offsets) | (clock - offsets >= DAY) | ((clock == 0) & (offsets != 0))).any())
 
 
 def _joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
     """Year, month and day, or a date and a time of day, as one column of text."""
-    text, *others = (
-        pc.replace_substring_regex(as_names(each), r"(\.0+| 00:00:00(\.0+)?)$", "") for each in columns
-    )
-    for other in others:
-        text = pc.binary_join_element_wise(
-            text, other, scalar(" " if pc.match_substring(other, ":").true_count else "-")
-        )
-    return pa.chunked_array([text])
-
-
-def _plain(column: Any) -> Any:
-    return column.cast(pa.large_string()) if pa.types.is_floating(column.type) else column
+    parts = [pc.replace_substring_regex(as_names(each), r"(\.0+| 00:00:00(\.0+)?)$", "") for each in columns]
+    joined = pc.binary_join_element_wise(*parts, scalar("-"))
+    return pa.chunked_array([pc.replace_substring_regex(joined, r"-(\d+:)", r" \1", max_replacements=1)])
 
 
 def _cast(column: Any, kind: pa.DataType) -> Any:
@@ -139,9 +119,7 @@ def _interpret(column: pa.ChunkedArray, options: ReadOptions) -> tuple[_Dated, s
     coded = coded_names(column)
     values, codes = coded.dictionary, to_numpy(coded.indices)
     if pc.starts_with(values, "<[").true_count:
-        raise NYearsError(
-            "the times are in Gephi's form, as <[2015.0, 2017.0]>; give each event a row with one time"
-        )
+        raise NYearsError("the times are in Gephi's form, <[2015, 2017]>; give each event a row and one time")
     numbers = parse_numbers(values)[codes]
     numeric = 2 * np.isnan(numbers).sum() < len(codes) and not is_pattern(options.date_format)
     if numeric := numeric and (options.time_unit or not _are_months(values)):

@@ -57,11 +57,11 @@ def end_columns(header: list[str] | None) -> list[tuple[int, int]]:
     return next(filter(None, pairs), [])
 
 
-def sibling_columns(header: list[str] | None) -> list[tuple[int, int]]:
-    """Likewise for names such as `author1, author2` and `concept_a, concept_b`."""
+def paired_columns(header: list[str] | None) -> list[tuple[int, int]]:
+    """Those, or else columns with names such as `author1, author2` and `concept_a, concept_b`."""
     places = {key(name): at for at, name in enumerate(header or []) if not name.isdigit()}
     twins = ((word, word.removesuffix(a) + b) for word in places for a, b in _SIBLINGS if word.endswith(a))
-    return [(places[word], places[twin]) for word, twin in twins if twin in places]
+    return end_columns(header) or [(places[word], places[twin]) for word, twin in twins if twin in places]
 
 
 def are_two_kinds(first: str, second: str) -> bool:

@@ -23,8 +23,6 @@ def workbook_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
             grid = _chosen_cells(book, _sprawling(path), account, wanted)
     except CalamineError as error:
         raise account.error(f"it cannot be read as a workbook ({error}); if it is a zip, unpack it") from None
-    if not any(map(any, grid[:SAMPLE_ROWS])):
-        raise account.error("the sheet is empty")
     start, header = find_start(grid[:SAMPLE_ROWS], wanted, account)
     top = start - bool(header)
     for at in (at for at in range(top) if any(grid[at])):
@@ -43,9 +41,8 @@ def _chosen_cells(book: Any, sprawling: dict[str, str], account: Account, wanted
     asked = (wanted.options.sheet or "").casefold()
     names = [name for name in book.sheet_names if name.casefold() == asked]
     if not names and (wanted.pairs or not asked):
-        ranks = {
-            name: 1.5 if name in sprawling else _rank(cells(name, 20), wanted) for name in book.sheet_names
-        }
+        ranks = {name: _rank(cells(name, 20), wanted) for name in book.sheet_names if name not in sprawling}
+        ranks |= dict.fromkeys(sprawling, 1.5)  # unseen, so it beats only notes
         names = [name for name in ranks if ranks[name] == max(ranks.values())]
         if sum(map(bool, ranks.values())) > 1:
             account.notes.append(f"only the sheet {names[0]!r} was read; --sheet names another")
@@ -58,7 +55,7 @@ def _chosen_cells(book: Any, sprawling: dict[str, str], account: Account, wanted
     return cells(names[0])
 
 
-def _rank(top: Grid, wanted: Wanted) -> int:
+def _rank(top: Grid, wanted: Wanted) -> float:
     """A sheet with a header beats one with a table, which beats one with notes."""
     rows = [row for row in top if sum(map(bool, row)) > 1]
     return any(map(any, top)) + bool(rows) + any(wanted.score(row) > 1 for row in rows)
@@ -68,10 +65,8 @@ def _sprawling(path: Path) -> dict[str, str]:
     """The far corner of each .xlsx sheet that is nearly all gaps. calamine would give every gap memory."""
     corners = {}
     with suppress(BadZipFile, KeyError, ParseError), ZipFile(path) as package:
-        parts = {
-            link.get("Id"): link.attrib["Target"]
-            for link in fromstring(package.read("xl/_rels/workbook.xml.rels"))
-        }
+        links = fromstring(package.read("xl/_rels/workbook.xml.rels"))
+        parts = {link.get("Id"): link.attrib["Target"] for link in links}
         for sheet in fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
             part = parts[next(value for name, value in sheet.items() if name.endswith("}id"))]
             xml = package.read(part[1:] if part.startswith("/") else f"xl/{part}")

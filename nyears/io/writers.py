@@ -17,7 +17,7 @@ from nyears.common.atomic import atomic_path, check_output
 from nyears.common.errors import NYearsError
 from nyears.io.csv_text import as_text, csv_header, csv_rows
 from nyears.io.frames import frame_table
-from nyears.io.numbers import is_numeric
+from nyears.io.values import is_numeric
 
 _UNWRITTEN = (".xls", ".ods", ".jsonl", ".pkl", ".feather", ".zip", ".bz2", ".xz")
 
@@ -33,9 +33,7 @@ class TableWriter(NamedTuple):
 
 
 @contextmanager
-def _csv(
-    write: Callable[[Any], object], separator: str = ",", compress: bool = False
-) -> Iterator[TableWriter]:
+def _csv(write: Callable[..., object], separator: str = ",", compress: bool = False) -> Iterator[TableWriter]:
     started = False
 
     def packed(data: Any) -> Any:
@@ -75,34 +73,27 @@ def _workbook(file: BinaryIO) -> Iterator[TableWriter]:
     """Text stays text, and numbers numbers. Excel has no infinity, so that is text too."""
     import xlsxwriter
 
-    def cells(column: pa.Array) -> list[Any]:
-        text = as_text(column).to_pylist()
-        exact = is_numeric(column) and np.abs(to_numpy(column)) < 1e15  # Excel keeps 15 digits
-        return [
-            float(cell) if fits else cell
-            for cell, fits in zip(text, exact | np.zeros(len(text), bool), strict=True)
-        ]
+    def cells(column: pa.ChunkedArray) -> list[Any]:
+        text = as_text(whole(column)).to_pylist()
+        if max(map(len, filter(None, text)), default=0) >= 1 << 15:
+            raise NYearsError("a workbook's cell holds at most 32,767 characters; write .csv or .parquet")
+        if not is_numeric(column):
+            return text
+        return [float(cell) if cell and abs(float(cell)) < 1e15 else cell for cell in text]  # Excel's digits
 
     def append(table: pa.Table) -> None:
-        tables.append(table)
-        if sum(map(len, tables)) >= 1 << 20:
+        if max(len(rows), 1) + len(table) > 1 << 20:
             raise NYearsError("a workbook holds at most 1,048,575 rows; write .csv or .parquet")
+        rows[:1] = [table.column_names]
+        rows.extend(zip(*map(cells, table.columns), strict=True))
 
-    tables: list[pa.Table] = []
+    rows: list[Any] = []
     yield TableWriter(lambda table: table, append)
-    rows = [
-        row for table in tables for row in zip(*(cells(whole(each)) for each in table.columns), strict=True)
-    ]
     with xlsxwriter.Workbook(packed := BytesIO(), {"constant_memory": True}) as book:
         sheet = book.add_worksheet()
-        for number, row in enumerate([tables[0].column_names, *rows] if tables else []):
-            for at, cell in enumerate(row):
-                if cell not in (None, "") and (
-                    sheet.write_string if isinstance(cell, str) else sheet.write_number
-                )(number, at, cell):
-                    raise NYearsError(
-                        "a workbook's cell holds at most 32,767 characters; write .csv or .parquet"
-                    )
+        sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, [None if cell == "" else cell for cell in row])
     file.write(packed.getbuffer())
 
 
@@ -112,9 +103,7 @@ def _submission(file: BinaryIO) -> Iterator[TableWriter]:
 
     def encode(table: pa.Table) -> np.ndarray:
         if not {"probability", "status"} <= set(table.column_names):
-            raise NYearsError(
-                "a .json output is a Science4Cast submission, which only score writes; use .csv"
-            )
+            raise NYearsError("a .json output is a Science4Cast submission, which only score writes")
         return to_numpy(table["probability"])
 
     parts = [np.empty(0, np.float32)]

@@ -200,7 +200,10 @@ def test_weights(file):
     ]
     assert read_edges(file("from,to,length\na,b,2\n"), hops=True).weight is None
     assert read_edges(file("a b 1\nb c 1\n")).weight is None
-    for text, choices in (("a b 1.5\n", "--weight 3"), ("u,v,length,cost\na,b,1,2\n", "--weight 'cost'")):
+    for text, choices in (
+        ("a b 1.5\n", "--weight 3"),
+        ("u,v,length,cost\na,b,1,2\n", "--weight 3 or --weight 4"),
+    ):
         with pytest.raises(NYearsError, match=f"{choices}, or --hops"):
             read_edges(file(text))
     assert read_edges(file("u,v,weight,year\na,b,2,2020\n"), need_time=True).weight.tolist() == [2]
