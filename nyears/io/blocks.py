@@ -51,7 +51,7 @@ def read_blocks(path: Path, account: Account, encoding: str | None = None) -> It
                 data, rest = data[:cut], data[cut:]
                 if len(rest) > LONGEST_LINE:
                     raise account.error(f"the line is longer than the limit of {LONGEST_LINE >> 20} MB", line)
-                if not _is_utf8(data):
+                if not data.isascii() and not _is_utf8(data := data.replace(codecs.BOM_UTF8, b"")):
                     encoding = encoding or _code_page(data, account)
                     data = data.decode(encoding).encode()
                 lines = range(line, line := line + _count(data, b"\n"))
@@ -67,9 +67,9 @@ def whole_text(blocks: Iterable[Block]) -> str:
 
 def _chunks(file: Any) -> Iterable[bytes]:
     """Pieces of the file, recoded if it is UTF-16 or UTF-32, whose line ends are not single bytes."""
-    first = file.read(FIRST_BLOCK).removeprefix(codecs.BOM_UTF8)
+    first = file.read(FIRST_BLOCK)
     chunks, encoding = chain([first], iter(lambda: file.read(BLOCK), b"")), json.detect_encoding(first)
-    return chunks if encoding == "utf-8" else map(str.encode, codecs.iterdecode(chunks, encoding))
+    return chunks if "utf-8" in encoding else map(str.encode, codecs.iterdecode(chunks, encoding))
 
 
 def _count(data: bytes, byte: bytes) -> int:
@@ -90,7 +90,7 @@ def _last_record_end(data: bytes) -> int:
 
 def _is_utf8(data: bytes) -> bool:
     with suppress(UnicodeError):
-        return data.isascii() or bool(data.decode())
+        return data.decode() is not None
     return False
 
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from nyears.common.arrays import texts, whole
+from nyears.common.arrays import texts, to_numpy, whole
 from nyears.common.threads import ordered_map
 from nyears.io.account import Account
 from nyears.io.blocks import LONGEST_LINE, Block
@@ -151,7 +151,10 @@ class _Parser:
         if b"'" in block.data:
             columns = [unescaped(whole(column)) for column in table.columns]
             table = pa.Table.from_arrays(columns, table.column_names)
-        return with_lines(table, lines, self.header)
+        if len(rows := with_lines(table, lines, self.header)) < len(table):
+            filled, kept = (to_numpy(each["line"]) for each in (with_lines(table, lines), rows))
+            self.account.leave_out("repeated header", np.setdiff1d(filled, kept))
+        return rows
 
     def _regular(self, block: Block) -> tuple[pa.Table, Any] | None:
         """The block's table if each line that is not empty is one row of the usual width."""

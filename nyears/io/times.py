@@ -75,7 +75,7 @@ def _joined(columns: list[pa.ChunkedArray]) -> pa.ChunkedArray:
 
 
 def _cast(column: Any, kind: pa.DataType) -> Any:
-    with suppress(pa.ArrowInvalid):
+    with suppress(pa.ArrowException):
         return column.cast(kind)
 
 

@@ -28,6 +28,7 @@ def workbook_sheet(path: Path, account: Account, wanted: Wanted) -> Sheet:
     for at in (at for at in range(top) if any(grid[at])):
         account.leave_out("title", [at + 1], [" ".join(grid[at]).strip()])
     rows = {at + 1: grid[at] for at in range(start, len(grid)) if not header or grid[at] != grid[top]}
+    account.leave_out("repeated header", [at + 1 for at in range(start, len(grid)) if at + 1 not in rows])
     width = max(map(used_width, grid[top:]))
     table = grid_table(list(rows.values()), width).rename_columns(grid[top][:width])
     return table_sheet(table, account, headed=bool(header), lines=list(rows))

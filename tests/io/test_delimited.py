@@ -58,7 +58,7 @@ SAVED = {
     "many empty lines first": "\n" * 400 + CLEAN,
     "Windows line ends": CLEAN.replace("\n", "\r\n"),
     "Mac line ends": CLEAN.replace("\n", "\r"),
-    "joined end to end": CLEAN.replace("007", "\ufeffsource,target,date\n007"),
+    "joined end to end": CLEAN.replace("007", '\ufeff"source","target","date"\n007'),
     "blank in the first row": "drug,disease,reported,note\n"
     + BODY.replace("\n", ",x\n").replace(",x", ",", 1),
     "blank title in the first row": "title,from,to,date\n," + BODY.replace("\n", "\nx,", 2),
@@ -119,6 +119,15 @@ def test_bad_rows_are_skipped_on_request_and_counted(file, events, notes):
     assert events(file(CLEAN + 'a,,2021-01-01\nb,c,soon\n"d,e\nf,g,h,i\n'), skip_bad_rows=True) == EVENTS
     for reason in ("missing target", "unreadable time", "unclosed quote", "too many cells"):
         assert f"1 ({reason})" in notes[0]
+
+
+def test_a_repeated_header_is_counted(file, events, notes):
+    assert events(file(CLEAN + "\n,,\n" + CLEAN)) == sorted(EVENTS * 2)
+    assert notes[0].endswith("rows left out: 1 (repeated header)")
+
+
+def test_names_in_double_brackets_are_not_json(file, events):
+    assert events(file("[[A]],[[B]],2020\n")) == [("[[A]]", "[[B]]", "2020-01-01")]
 
 
 def test_columns_by_position_or_name(file, events):

@@ -26,6 +26,8 @@ def test_dimacs(file):
     assert links(file("p edge 2 1\ne 1 2\n")) == [("1", "2")]
     with pytest.raises(NYearsError, match="announces 3 links"):
         links(file("p sp 4 3\na 1 2 80\n"))
+    with pytest.raises(NYearsError, match="the limit here is"):
+        links(file("p sp 99999999999 1\na 1 2 80\n"))
 
 
 def test_pajek(file):

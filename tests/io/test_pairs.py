@@ -57,6 +57,7 @@ def test_a_first_pair_is_not_taken_for_a_header(file):
 def test_the_graphs_options_do_not_mislead(file):
     assert pairs(file("source,target,label\na,b,1\nc,a,0\n"), source=2, target=3, header=False) == PAIRS
     assert pairs(file("q,x,p\nb,c,a\na,b,c\n"), source="p", target="q") == PAIRS
+    assert pairs(file("a,b\nyear,new\n"), time="year") == [("a", "b"), ("year", "new")]
     assert pairs(file("A,B\nC,a\n"), fold_case=True) == PAIRS
 
 
