@@ -132,7 +132,7 @@ def two_sided_figures(outcome: Outcome, method: Recommender) -> list[float]:
 
 def by_degrees(outcome: Outcome) -> Recommender:
     snapshot, authors = outcome.snapshot, tested_authors(outcome)
-    (starts, members), split = snapshot.neighbours, snapshot.left_count or 0
+    (starts, members), split = snapshot.neighbours.arrays, snapshot.left_count or 0
     popular = split + np.argsort(-snapshot.degree[split:], kind="stable")
     lists = [
         np.setdiff1d(popular[: EACH + len(linked)], linked, assume_unique=True)[:EACH]

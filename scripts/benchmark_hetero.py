@@ -96,7 +96,7 @@ def baseline_accuracies(data: Any, path: Path) -> Iterator[tuple[str, float]]:
     }.items():
         is_best = scores == np.maximum.reduceat(scores, offered.starts[:-1])[offered.owners]
         credit = is_best / np.bincount(offered.owners, is_best)[offered.owners]
-        yield name, credit[offered.values == answers[offered.owners]].sum() / len(answers)
+        yield name, credit[offered.members == answers[offered.owners]].sum() / len(answers)
 
 
 @main.command(epilog="Example: python scripts/benchmark_hetero.py scale catalogue --config hetero-default")

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nyears.forecast.outcome import Outcome
+from nyears.graph.lists import Lists
 from nyears.graph.paths import shortest_paths, trace_paths
-from nyears.graph.snapshot import Lists, Snapshot
+from nyears.graph.snapshot import Snapshot
 from nyears.images.renderer import Renderer
 from nyears.images.timeline import TimelineRenderer
 
@@ -114,7 +115,7 @@ class _ByPaths:
         self.snapshot, self.legs = snapshot, legs
 
     def draw(self, size: int, rng: np.random.Generator) -> np.ndarray:
-        snapshot, (starts, members) = self.snapshot, self.snapshot.neighbours
+        snapshot, (starts, members) = self.snapshot, self.snapshot.neighbours.arrays
         leg = rng.integers(len(self.legs.members), size=size) if len(self.legs.members) else np.empty(0, int)
         origin, middle = np.searchsorted(self.legs.starts, leg, "right") - 1, self.legs.members[leg]
         end = members[starts[middle] + rng.integers(snapshot.degree[middle])]

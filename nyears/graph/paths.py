@@ -7,7 +7,8 @@ import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists, Snapshot
+from nyears.graph.lists import Lists
+from nyears.graph.snapshot import Snapshot
 
 NOBODY = -1  # fills the rest of a row of nodes
 
@@ -50,7 +51,7 @@ def trace_paths(
         np.zeros((count, named)),
     )
     pairs = source.astype(np.int32), target.astype(np.int32), np.argsort(target)
-    lists = *source_lists, *target_lists
+    lists = *source_lists.arrays, *target_lists.arrays
     run_ranges(_trace, count, *lists, value.astype(np.float64), three_steps, *pairs, *paths, grain=256)
     return paths
 

@@ -1,21 +1,13 @@
 """The graph as it was at one cutoff."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numba import njit
 
+from nyears.graph.lists import Lists
 from nyears.graph.temporal import TemporalGraph
 from nyears.graph.time import period_start
 
 LEAST_DRAWN = 0.75  # of an unfinished period
-
-
-class Lists(NamedTuple):
-    """Node i's list is `members[starts[i]:starts[i + 1]]`."""
-
-    starts: np.ndarray
-    members: np.ndarray
 
 
 class Snapshot:
@@ -75,7 +67,7 @@ class Snapshot:
         return (a == self.newcomer).astype(np.uint8) + (b == self.newcomer)
 
     def linked(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return positions(*self.neighbours, a, b) >= 0
+        return positions(*self.neighbours.arrays, a, b) >= 0
 
 
 @njit(nogil=True, cache=True)

@@ -12,10 +12,10 @@ from torch_geometric.data import HeteroData
 from nyears.common.device import Device, resolve_device
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note
+from nyears.graph.lists import Lists, ranks_within
 from nyears.graph.names import encode_names
 from nyears.hetero.embeddings import read_embeddings
 from nyears.hetero.graph import GOES_WITH, PRODUCT, reverse_of
-from nyears.hetero.lists import Lists, ranks_within
 from nyears.hetero.tables import TEXT_COLUMNS, NamedTable, examples, find_file, node_numbers, refuse_repeats
 from nyears.hetero.tasks import co_occurrence
 from nyears.hetero.text import TEXT_MODEL, embed_texts
@@ -153,7 +153,7 @@ def _read_groups(sources: tuple[Any, ...], ids: pa.Array) -> Lists:
     if not parts:
         raise NYearsError("a table of outfits is needed as well as the products")
     groups = Lists.from_sizes(
-        *map(np.concatenate, zip(*((part.sizes, part.values) for part in parts), strict=True))
+        *map(np.concatenate, zip(*((part.sizes, part.members) for part in parts), strict=True))
     )
     # In each table the copies of a set of members are numbered, and the nth stands for the nth of any table.
     copies = [ranks_within(np.unique(part.fingerprints(len(ids)), return_counts=True)[1]) for part in parts]

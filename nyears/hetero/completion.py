@@ -10,8 +10,8 @@ from torch_geometric.data import HeteroData
 
 from nyears.common.errors import NYearsError
 from nyears.common.progress import progress
+from nyears.graph.lists import Lists, ranks_within
 from nyears.hetero.graph import GOES_WITH, IN_CATEGORY, PRODUCT
-from nyears.hetero.lists import Lists, ranks_within
 from nyears.hetero.network import AGAINST_RANDOM, AGAINST_RIVALS
 from nyears.hetero.problem import names_of
 from nyears.hetero.scorer import Scorer
@@ -45,13 +45,13 @@ class Queries:
                     f"{table.label}: {name} is empty for {examples(labels.filter(lists.sizes == 0))}"
                 )
         if category is not None:
-            offered = offered.keep(np.isin(offered.values, _products_in(data, category)))
+            offered = offered.keep(np.isin(offered.members, _products_in(data, category)))
         return cls(table, labels, context, offered, search)
 
     def batch(self, rows: np.ndarray) -> tuple[Lists, Lists]:
         """Contexts and candidates. What a group has already is not missing from it."""
         context, offered = self.context.take(rows), self.offered.take(rows * (not self.search))
-        return context, offered.keep(~context.contain(offered.owners, offered.values))
+        return context, offered.keep(~context.contain(offered.owners, offered.members))
 
 
 def _products_in(data: HeteroData, category: str) -> np.ndarray:
@@ -84,7 +84,7 @@ def complete(
             ranks = ranks_within(offered.sizes)
             wanted = ranks < (top or 1)
             best = np.lexsort((-scores, offered.owners))[wanted]
-            found.append((rows[offered.owners[best]], offered.values[best], ranks[wanted] + 1, scores[best]))
+            found.append((rows[offered.owners[best]], offered.members[best], ranks[wanted] + 1, scores[best]))
             # A query with nothing left to choose from still gets its row, with blanks.
             stuck = rows[offered.sizes == 0]
             found.append(

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from nyears.graph.lists import Lists
 from nyears.hetero.likeness import View
-from nyears.hetero.lists import Lists
-from nyears.hetero.matrices import sample_of, strongest_axes, unit
+from nyears.hetero.matrices import membership, sample_of, strongest_axes, unit
 from nyears.hetero.words import phrases_of, tf_idf, words_of
 
 TOPICS, LANDMARKS = 128, 256
@@ -56,7 +56,7 @@ class Content:
     @cached_property
     def _members(self) -> sparse.csc_array:
         """Categories by nodes."""
-        return Lists.from_rows(self._categories[:, None]).matrix(self._categories.max(initial=0) + 1).T
+        return membership(Lists.from_rows(self._categories[:, None]), self._categories.max(initial=0) + 1).T
 
     @cached_property
     def traits(self) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.stats import rankdata
 
-from nyears.hetero.lists import Lists
+from nyears.graph.lists import Lists
 from nyears.hetero.network import AGAINST_RANDOM, AGAINST_RIVALS
 from nyears.hetero.scorer import Scorer
 from nyears.hetero.tasks import Questions
@@ -37,13 +37,13 @@ def format_figures(figures: Figures) -> str:
 
 def _baselines(scorer: Scorer, questions: Questions) -> dict[str, np.ndarray]:
     offered = Lists.from_rows(questions.candidates)
-    baselines = {"popularity": scorer.graph.adjacency[questions.edge_type].sum(axis=1)[offered.values]}
+    baselines = {"popularity": scorer.graph.adjacency[questions.edge_type].sum(axis=1)[offered.members]}
     if evidence := scorer.evidence.get(questions.edge_type):
         baselines["co-occurrence"] = evidence.co_occurrence(questions.context, offered)
         text = evidence.text_likeness(questions.context, offered)
         if text.any():
             baselines["text likeness"] = text * questions.text_is_safe[offered.owners]
-    baselines["chance"] = np.zeros(len(offered.values))
+    baselines["chance"] = np.zeros(len(offered.members))
     return baselines
 
 

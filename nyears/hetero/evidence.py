@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from nyears.graph.lists import Lists
 from nyears.hetero.content import Content, landmarks
 from nyears.hetero.graph import EdgeType, TypedGraph
 from nyears.hetero.likeness import View, likeness
-from nyears.hetero.lists import Lists
 from nyears.hetero.matrices import sample_of, scale_rows, strongest_axes, unit, unit_rows
 
 # How many columns `Evidence.graph_columns` and `Evidence.text_columns` give.
@@ -106,7 +106,9 @@ class Evidence:
         overlaps.append(np.log1p(4 * likeness(self._content.surprises, context, candidates)))
         # A candidate with more words shares more of them by chance.
         starts = terms[0].indptr
-        overlaps.append(np.log1p(starts[candidates.values + 1] - starts[candidates.values], dtype=np.float32))
+        overlaps.append(
+            np.log1p(starts[candidates.members + 1] - starts[candidates.members], dtype=np.float32)
+        )
         own_length, usual_length = _both_ends(lengths, context, candidates)
         commonness = _both_ends(self._commonness, context, candidates)
         gap = abs(own_length - usual_length)
@@ -137,5 +139,5 @@ def _log_sizes(context: Lists, candidates: Lists) -> np.ndarray:
 
 def _both_ends(values: np.ndarray, context: Lists, candidates: Lists) -> tuple[np.ndarray, np.ndarray]:
     """Each candidate's value, and the mean over its context."""
-    means = np.add.reduceat(values[context.values], context.starts[:-1]) / context.sizes.astype(np.float32)
-    return values[candidates.values], means[candidates.owners]
+    means = np.add.reduceat(values[context.members], context.starts[:-1]) / context.sizes.astype(np.float32)
+    return values[candidates.members], means[candidates.owners]

@@ -7,7 +7,7 @@ from numba import njit
 from scipy import sparse
 
 from nyears.common.threads import run_ranges
-from nyears.hetero.lists import Lists
+from nyears.graph.lists import Lists
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
@@ -25,8 +25,8 @@ class View(NamedTuple):
 
 def likeness(view: View, context: Lists, candidates: Lists) -> np.ndarray:
     """(candidates, 2): the mean and the greatest likeness to the members of the context."""
-    out = np.empty((len(candidates.values), 2), np.float32)
-    lists = context.starts, context.values, candidates.starts, candidates.values
+    out = np.empty((len(candidates.members), 2), np.float32)
+    lists = context.starts, context.members, candidates.starts, candidates.members
     grain = 1 + 4096 * len(context) // max(len(out), 1)
     if isinstance(view.members, np.ndarray):
         run_ranges(_dense, len(context), *lists, *view, out, grain=grain)

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from nyears.graph.lists import Lists
+
 # Axes are found from at most this many rows.
 SAMPLE = 20_000
 
@@ -20,6 +22,12 @@ def unit(rows: np.ndarray) -> np.ndarray:
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
     lengths = np.sqrt(matrix.power(2).sum(axis=1)).clip(min=1e-12)
     return scale_rows(matrix, 1 / lengths)
+
+
+def membership(lists: Lists, width: int) -> sparse.csr_array:
+    """Lists by members, with a 1 for each membership."""
+    ones = np.ones(len(lists.members), np.float32)
+    return sparse.csr_array((ones, lists.members, lists.starts), shape=(len(lists), width), copy=True)
 
 
 def scale_rows(matrix: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:

@@ -4,11 +4,11 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from nyears.graph.lists import Lists
 from nyears.hetero.config import NetworkSettings
 from nyears.hetero.encoder import Encoder
 from nyears.hetero.evidence import GRAPH_WIDTH, TEXT_WIDTH, Evidence
 from nyears.hetero.graph import EdgeType, Schema
-from nyears.hetero.lists import Lists
 
 # The columns of a predictor's output. A network trained without rivals has only the first.
 AGAINST_RANDOM, AGAINST_RIVALS = 0, -1
@@ -65,7 +65,7 @@ class Predictor(nn.Module):
         evidence: Evidence | None,
         text_is_safe: np.ndarray | None = None,
     ) -> Tensor:
-        """`members` and `embedded` are the embeddings of `context.values` and `candidates.values`."""
+        """`members` and `embedded` are the embeddings of `context.members` and `candidates.members`."""
 
         def tensor(array: np.ndarray) -> Tensor:
             return torch.as_tensor(array, device=members.device)

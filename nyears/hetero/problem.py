@@ -30,7 +30,8 @@ def is_grouped(data: HeteroData, edge_type: EdgeType) -> bool:
         return False
     groups, count = data[GOES_WITH].groups, data[PRODUCT].num_nodes
     return (
-        groups.values.max(initial=0) < count and co_occurrence(groups, count).nnz == data[GOES_WITH].num_edges
+        groups.members.max(initial=0) < count
+        and co_occurrence(groups, count).nnz == data[GOES_WITH].num_edges
     )
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nyears.graph.lists import ranks_within
 from nyears.hetero.graph import EdgeType, TypedGraph
-from nyears.hetero.lists import ranks_within
 
 Nodes = dict[str, np.ndarray]
 

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
+from nyears.graph.lists import Lists
 from nyears.hetero.encoder import MODULES_IN_USE
 from nyears.hetero.evidence import Contents, gather_evidence
 from nyears.hetero.graph import EdgeType, TypedGraph, are_reverses
-from nyears.hetero.lists import Lists
 from nyears.hetero.network import AGAINST_RANDOM, Network
 
 # Candidates scored at once. Small enough to stay in the cache.
@@ -48,16 +48,16 @@ class Scorer:
         """(candidates, outputs) log odds."""
         predictor = self._predictors[edge_type]
         sources, targets = self.embeddings[edge_type[0]], self.embeddings[edge_type[2]]
-        scores = np.empty((len(candidates.values), predictor.hadamard.out_features), np.float32)
+        scores = np.empty((len(candidates.members), predictor.hadamard.out_features), np.float32)
         owners = candidates.owners
         for start in range(0, len(scores), CHUNK):
             chunk = slice(start, start + CHUNK)
             rows, sizes = np.unique(owners[chunk], return_counts=True)
-            asked, offered = context.take(rows), Lists.from_sizes(sizes, candidates.values[chunk])
+            asked, offered = context.take(rows), Lists.from_sizes(sizes, candidates.members[chunk])
             with MODULES_IN_USE:
                 scores[chunk] = predictor(
-                    sources[asked.values].double(),
-                    targets[offered.values].double(),
+                    sources[asked.members].double(),
+                    targets[offered.members].double(),
                     asked,
                     offered,
                     self.evidence.get(edge_type),

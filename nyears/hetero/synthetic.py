@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.hetero.lists import Lists, ranks_within
+from nyears.graph.lists import Lists, ranks_within
 from nyears.io import write_table
 
 KINDS = ("bag", "coat", "dress", "hat", "shirt", "shoes", "skirt", "trousers")
@@ -54,12 +54,12 @@ def generate_catalogue(
         groups.take(outfits + np.flatnonzero(groups.sizes[outfits:] > 1)),
     )
     is_answer = ranks_within(asked.sizes) == rng.integers(asked.sizes)[asked.owners]
-    answers = asked.values[is_answer]
+    answers = asked.members[is_answer]
     wrong = [rng.choice(np.flatnonzero(category == category[answer]), 3) for answer in answers]
     offered = Lists.from_rows(np.column_stack([answers, np.reshape(wrong, (-1, 3))])).distinct()
 
     def named(lists: Lists) -> pa.Array:
-        return pa.ListArray.from_arrays(lists.starts.astype(np.int32), ids.take(lists.values))
+        return pa.ListArray.from_arrays(lists.starts.astype(np.int32), ids.take(lists.members))
 
     return {
         "products": pa.table({"product_id": ids, "product_category": labels, "product_text": texts}),

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nyears.common.errors import NYearsError
+from nyears.graph.lists import Lists
 from nyears.graph.names import UNKNOWN, find_names
-from nyears.hetero.lists import Lists
 from nyears.io import as_names, read_table
 
 EXTENSIONS = (".parquet", ".csv", ".tsv", ".csv.gz", ".tsv.gz")

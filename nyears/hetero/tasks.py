@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nyears.graph.lists import Lists, ranks_within
 from nyears.hetero.config import TrainingSettings
 from nyears.hetero.graph import GOES_WITH, PRODUCT, Adjacency, EdgeType, TypedGraph, are_reverses
-from nyears.hetero.lists import Lists, ranks_within
+from nyears.hetero.matrices import membership
 
 # A larger group is asked about in windows of this many other members.
 CONTEXT_LIMIT = 15
@@ -43,7 +44,7 @@ class Draw(NamedTuple):
 
 def co_occurrence(groups: Lists, count: int) -> sparse.csr_array:
     """How many groups each two different products share."""
-    members = groups.matrix(count)
+    members = membership(groups, count)
     shared = (members.T @ members).tocsr()
     shared -= sparse.diags_array(shared.diagonal(), dtype=np.float32)
     shared.sort_indices()
@@ -54,7 +55,7 @@ class GroupTask:
     """Fill in the blank. Holding a group out takes away the edges that it adds, both ways round."""
 
     def __init__(self, graph: TypedGraph, groups: Lists, quoted: np.ndarray) -> None:
-        self.unit_count, self.answer_count = len(groups), len(groups.values)
+        self.unit_count, self.answer_count = len(groups), len(groups.members)
         self._groups, self._quoted, self._count = groups, quoted, graph.count(PRODUCT)
         self._category = graph.categories(PRODUCT)
 
@@ -66,7 +67,7 @@ class GroupTask:
         settings, rng, varied = draw.settings, draw.rng, draw.varied
         groups = self._groups.take(units)
         group = groups.owners
-        answers = groups.values[np.lexsort((rng.random(len(group)), group))]
+        answers = groups.members[np.lexsort((rng.random(len(group)), group))]
         sizes = groups.sizes[group]
         lengths = np.minimum(sizes - 1, CONTEXT_LIMIT)
         if varied and settings.context == "group":
@@ -75,14 +76,14 @@ class GroupTask:
         place = (ranks_within(groups.sizes)[asker] + 1 + ranks_within(lengths)) % sizes[asker]
         context = Lists.from_sizes(lengths, answers[groups.starts[group[asker]] + place])
         if settings.context == "pair":
-            context, answers, group = Lists.from_rows(context.values[:, None]), answers[asker], group[asker]
+            context, answers, group = Lists.from_rows(context.members[:, None]), answers[asker], group[asker]
 
         any_category = rng.random(len(answers)) < (ANY_CATEGORY if varied else 0)
         quoted = self._quoted[units]
         rivals = np.empty((len(answers), settings.category_negatives), np.int64)
         # Members of quoted groups differ from the rest (in length of text, say), so neither rival the other.
         for side in (False, True):
-            asked, pool = quoted[group] == side, groups.values[quoted[groups.owners] == side]
+            asked, pool = quoted[group] == side, groups.members[quoted[groups.owners] == side]
             rivals[asked] = self._rivals(answers[asked], pool, any_category[asked], rivals.shape[1], rng)
         strangers = _strangers(self._count, (len(answers), settings.random_negatives), rng)
         candidates = np.column_stack([answers, rivals, strangers])
@@ -130,7 +131,7 @@ class LinkTask:
             for kind in edge_types
         }
         self.unit_count = len(pairs)
-        self.answer_count = sum(len(edges.values) for edges in self._by_unit.values())
+        self.answer_count = sum(len(edges.members) for edges in self._by_unit.values())
 
     def visible_edges(self, hidden: np.ndarray) -> Adjacency:
         visible = {}
@@ -144,7 +145,7 @@ class LinkTask:
     def questions(self, units: np.ndarray, draw: Draw) -> Iterator[Questions]:
         """Each edge's target, to be found from its source among nodes of the target's type."""
         for kind, by_unit in self._by_unit.items():
-            chosen = by_unit.take(units).values
+            chosen = by_unit.take(units).members
             if not len(chosen):
                 continue
             sources, answers = self._edges[kind].col[chosen], self._edges[kind].row[chosen]

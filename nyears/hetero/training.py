@@ -15,12 +15,12 @@ from torch.nn import functional
 
 from nyears.common.errors import NYearsError
 from nyears.common.progress import note, progress
+from nyears.graph.lists import Lists
 from nyears.hetero.config import TrainingSettings
 from nyears.hetero.encoder import MODULES_IN_USE
 from nyears.hetero.evaluation import Figures, evaluate
 from nyears.hetero.evidence import Contents, Evidence, gather_evidence
 from nyears.hetero.graph import EdgeType, TypedGraph
-from nyears.hetero.lists import Lists
 from nyears.hetero.network import AGAINST_RANDOM, AGAINST_RIVALS, Network
 from nyears.hetero.sampling import sample_blocks
 from nyears.hetero.scorer import Scorer
@@ -127,13 +127,13 @@ class Trainer:
     ) -> Tensor:
         asked: dict[str, list[np.ndarray]] = {}
         for questions in batch:
-            asked.setdefault(questions.edge_type[0], []).append(questions.context.values)
+            asked.setdefault(questions.edge_type[0], []).append(questions.context.members)
             asked.setdefault(questions.edge_type[2], []).append(questions.candidates.ravel())
         seeds = {node_type: np.unique(np.concatenate(nodes)) for node_type, nodes in asked.items()}
         states = network.encoder(graph, sample_blocks(graph, seeds, self.settings.neighbours, self.rng))
 
         def embedded(node_type: str, nodes: Lists) -> Tensor:
-            rows = np.searchsorted(seeds[node_type], nodes.values)
+            rows = np.searchsorted(seeds[node_type], nodes.members)
             return states[node_type].index_select(0, torch.as_tensor(rows, device=states[node_type].device))
 
         losses = []

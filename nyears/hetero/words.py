@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from scipy import sparse
 
-from nyears.hetero.lists import Lists, ranks_within
-from nyears.hetero.matrices import unit_rows
+from nyears.graph.lists import Lists, ranks_within
+from nyears.hetero.matrices import membership, unit_rows
 
 # Longer text adds cost to every comparison and little to its meaning.
 PIECE_LIMIT = 128
@@ -21,7 +21,7 @@ def _pieces(texts: pa.Array, separator: str, shortest: int) -> Lists:
     encoded = split.flatten().dictionary_encode()
     pieces = Lists.from_sizes(np.asarray(pc.list_value_length(split)), np.asarray(encoded.indices))
     is_long = np.asarray(pc.utf8_length(encoded.dictionary)) >= shortest
-    return pieces.keep(is_long[pieces.values] & (ranks_within(pieces.sizes) < PIECE_LIMIT))
+    return pieces.keep(is_long[pieces.members] & (ranks_within(pieces.sizes) < PIECE_LIMIT))
 
 
 def words_of(texts: pa.Array) -> Lists:
@@ -30,16 +30,16 @@ def words_of(texts: pa.Array) -> Lists:
 
 def phrases_of(words: Lists) -> Lists:
     """Each word with the one before it. The first word, often a brand, stands alone."""
-    before = np.roll(words.values + 1, 1)
+    before = np.roll(words.members + 1, 1)
     before[words.starts[:-1][words.sizes > 0]] = 0
     return Lists(
-        words.starts, np.asarray(pa.array((before << 32) + words.values).dictionary_encode().indices)
+        words.starts, np.asarray(pa.array((before << 32) + words.members).dictionary_encode().indices)
     )
 
 
 def _presence(pieces: Lists) -> tuple[sparse.csr_array, np.ndarray]:
     """Texts by pieces, with a 1 where a text has the piece; and how many texts have each piece."""
-    matrix = pieces.matrix(int(pieces.values.max(initial=0)) + 1)
+    matrix = membership(pieces, int(pieces.members.max(initial=0)) + 1)
     matrix.sum_duplicates()
     matrix.data[:] = 1
     return matrix, np.bincount(matrix.indices, minlength=matrix.shape[1])
@@ -60,7 +60,7 @@ def quoted_groups(texts: pa.Array, groups: Lists) -> np.ndarray:
     """
     sentences, holders = _presence(_pieces(texts, r"[.!?;|]\s+|[.!?]$|\n", SHORTEST_SENTENCE))
     telling = np.flatnonzero((holders > 1) & (holders <= groups.sizes.max(initial=0)))
-    inside = (groups.matrix(len(texts)) @ sentences[:, telling]).tocoo()
+    inside = (membership(groups, len(texts)) @ sentences[:, telling]).tocoo()
     quoted = np.zeros(len(groups), bool)
     quoted[inside.row[inside.data == holders[telling][inside.col]]] = True
     return quoted & (quoted.sum() >= LEAST_QUOTED_SHARE * len(groups))

@@ -80,7 +80,7 @@ class EndPainter:
         self.legend, self._spells = legend, ties.spells
         rising = ties.total("new links", 1 / 3) / np.maximum(snapshot.degree, 1)
         self._tables = (
-            *snapshot.neighbours,
+            *snapshot.neighbours.arrays,
             ties.first_row,
             ties.last_row,
             degree_columns(snapshot.degree),

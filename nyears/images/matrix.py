@@ -4,11 +4,11 @@ import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists
+from nyears.graph.lists import Lists
 
 
 def row_sums(lists: Lists, values: np.ndarray) -> np.ndarray:
-    sums, filled = np.zeros(len(lists.starts) - 1, np.float32), np.flatnonzero(np.diff(lists.starts))
+    sums, filled = np.zeros(len(lists), np.float32), np.flatnonzero(lists.sizes)
     sums[filled] = np.add.reduceat(values, lists.starts[filled])
     return sums
 
@@ -17,7 +17,7 @@ def multiply(lists: Lists, values: np.ndarray, dense: np.ndarray) -> np.ndarray:
     """For each node, the sum of its members' rows of `dense`, weighted by `values`."""
     dense = np.ascontiguousarray(dense, np.float32)
     product = np.zeros_like(dense)
-    run_ranges(_multiply, len(dense), *lists, np.ascontiguousarray(values, np.float32), dense, product)
+    run_ranges(_multiply, len(dense), *lists.arrays, np.ascontiguousarray(values, np.float32), dense, product)
     return product
 
 
@@ -33,7 +33,11 @@ def normalised(lists: Lists, weights: np.ndarray, damping: float) -> np.ndarray:
     np.log(values, out=values)
     sums = row_sums(lists, values)
     run_ranges(
-        _scale_by_ends, len(sums), *lists, 1 / np.sqrt(sums + np.float32(damping) * sums.mean()), values
+        _scale_by_ends,
+        len(sums),
+        *lists.arrays,
+        1 / np.sqrt(sums + np.float32(damping) * sums.mean()),
+        values,
     )
     return values
 

@@ -65,7 +65,7 @@ class NodeIdRenderer(Renderer):
         run_ranges(
             _draw_ends,
             len(ends),
-            *self.snapshot.neighbours,
+            *self.snapshot.neighbours.arrays,
             self._pixel_of,
             self.weights,
             ends,

@@ -8,7 +8,7 @@ from numba import njit
 
 from nyears.common.prefetch import prefetch
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists
+from nyears.graph.lists import Lists
 from nyears.images.axes import SIZE
 from nyears.images.reach import AHEAD, reach_rows
 from nyears.images.ties import Ties

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nyears.common.threads import ordered_map, single_threaded_blas
-from nyears.graph.snapshot import Lists
+from nyears.graph.lists import Lists
 from nyears.images.matrix import multiply
 
 # Fixed blocks, added up in order, so that the result does not depend on the number of threads.
@@ -15,7 +15,7 @@ def embed(lists: Lists, values: np.ndarray, rank: int) -> tuple[np.ndarray, np.n
 
     The first component only restates degree, so it is zeroed.
     """
-    count = len(lists.starts) - 1
+    count = len(lists)
     rows = np.random.default_rng(0).random((count, rank), np.float32) - np.float32(0.5)
     with single_threaded_blas():
         for products in (2, 2):

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists, Snapshot
+from nyears.graph.lists import Lists
+from nyears.graph.snapshot import Snapshot
 from nyears.images.axes import SIZE
 from nyears.images.between import PAIR_PLANES, pair_planes
 from nyears.images.ends import END_PLANES, EndPainter, end_legend
@@ -44,7 +45,14 @@ class TimelineRenderer(Renderer):
         values = link_values(lists, ties, step)
         degree = np.maximum(snapshot.degree, 1).astype(np.float32)
         self.tables = PairTables(
-            *lists, ties.last_row, values, *self.walks.lists, *self.walks[1:], degree, recent, lasting
+            *lists.arrays,
+            ties.last_row,
+            values,
+            *self.walks.lists.arrays,
+            *self.walks[1:],
+            degree,
+            recent,
+            lasting,
         )
 
     def embedding(self) -> np.ndarray:

@@ -6,7 +6,8 @@ import numpy as np
 from numba import njit
 
 from nyears.common.threads import run_ranges
-from nyears.graph.snapshot import Lists, positions
+from nyears.graph.lists import Lists
+from nyears.graph.snapshot import positions
 from nyears.images.axes import SIZE
 
 BRANCHES = 24  # a walk follows only this many of a node's strongest ties
@@ -39,14 +40,14 @@ def _table(nodes: int, width: int) -> _Table:
 
 def find_walks(neighbours: Lists, values: np.ndarray, rows: np.ndarray | None = None) -> Walks:
     """The `KEPT` likeliest ends, other than the node itself, of walks whose steps weigh `values`."""
-    nodes = len(neighbours.starts) - 1
+    nodes = len(neighbours)
     one, two, ends = _table(nodes, BRANCHES), _table(nodes, BRANCHES), _table(nodes, KEPT)
-    run_ranges(_strongest, nodes, *neighbours, values, one)
+    run_ranges(_strongest, nodes, *neighbours.arrays, values, one)
     run_ranges(_spread, nodes, (one, _table(nodes, 0)), two)
     run_ranges(_spread, nodes, (one, two), ends)
     used, end_rows = np.arange(KEPT) < ends.counts[:, None], np.empty(0, np.uint8)
     if rows is not None:
-        steps = positions(*neighbours, np.arange(nodes).repeat(BRANCHES), one.members.ravel())
+        steps = positions(*neighbours.arrays, np.arange(nodes).repeat(BRANCHES), one.members.ravel())
         end_rows = _freshest_rows(one, rows[steps].reshape(nodes, BRANCHES), ends)[used]
     del one, two
     mass = ends.mass.view(np.int64)[used].view(np.float32)  # masking is far quicker on one number a row

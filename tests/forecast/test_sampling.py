@@ -40,7 +40,7 @@ def test_new_links_match_plain_python(small_graph, min_events):
 
 
 def test_heuristics_match_plain_python(outcome):
-    snapshot, (starts, members) = outcome.snapshot, outcome.snapshot.neighbours
+    snapshot, (starts, members) = outcome.snapshot, outcome.snapshot.neighbours.arrays
     a, b = np.random.default_rng(0).integers(snapshot.node_count, size=(2, 2000))
     sets = [set(members[starts[node] : starts[node + 1]]) for node in range(snapshot.node_count)]
     expected = [

@@ -51,7 +51,7 @@ def test_csv_in_another_row_order_gives_the_same_graph(tmp_path, tables, graph):
     data = read_folder(write_catalogue(tmp_path, backwards, "csv"))
     assert torch.equal(data["product"].x, graph["product"].x)
     assert all(torch.equal(data[kind].edge_index, graph[kind].edge_index) for kind in graph.edge_types)
-    assert data[GOES_WITH].groups.values.tolist() == graph[GOES_WITH].groups.values.tolist()
+    assert data[GOES_WITH].groups.members.tolist() == graph[GOES_WITH].groups.members.tolist()
 
 
 def test_the_farfetch_layout(tmp_path):

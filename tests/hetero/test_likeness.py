@@ -3,8 +3,8 @@ import pytest
 from scipy import sparse
 
 from nyears.common.threads import using_threads
+from nyears.graph.lists import Lists
 from nyears.hetero.likeness import View, likeness
-from nyears.hetero.lists import Lists
 
 
 @pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
@@ -14,10 +14,10 @@ def test_kernels_match_a_plain_product(kind, threads):
     left, right = (rng.random((2, 30, 9)) * (rng.random((2, 30, 9)) < 0.4)).astype(np.float32)
     sizes = rng.integers(1, 5, 300), rng.integers(0, 40, 300)
     context, candidates = (Lists.from_sizes(each, rng.integers(30, size=each.sum())) for each in sizes)
-    members = np.split(context.values, context.starts[1:-1])
+    members = np.split(context.members, context.starts[1:-1])
     dots = [
         left[members[row]] @ right[node]
-        for row, node in zip(candidates.owners, candidates.values, strict=True)
+        for row, node in zip(candidates.owners, candidates.members, strict=True)
     ]
     with using_threads(threads):
         found = likeness(View(kind(left), kind(right)), context, candidates)

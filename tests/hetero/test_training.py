@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from nyears.graph.lists import Lists
 from nyears.hetero import GOES_WITH, HeteroModel, build_graph
 from nyears.hetero.config import TrainingSettings
 from nyears.hetero.encoder import Encoder
 from nyears.hetero.graph import TypedGraph
-from nyears.hetero.lists import Lists
 from nyears.hetero.network import Predictor
 from nyears.hetero.tasks import Draw, GroupTask, Tasks
 
@@ -61,7 +61,7 @@ def asked_pairs(batch, edge_type):
         pair
         for each in batch
         if each.edge_type == edge_type
-        for pair in zip(each.context.values, each.candidates[each.context.owners, 0], strict=True)
+        for pair in zip(each.context.members, each.candidates[each.context.owners, 0], strict=True)
     }
 
 
@@ -91,7 +91,7 @@ def test_no_edge_of_a_held_out_group_is_used(lines, monkeypatch, config, also):
     watch = Watch(monkeypatch)
     fit(lines, [GOES_WITH, *also], config)
     validation = asked_pairs(watch.draws[0][0], GOES_WITH)
-    groups = lines[GOES_WITH].groups.values.reshape(-1, 4)
+    groups = lines[GOES_WITH].groups.members.reshape(-1, 4)
     shares = {np.mean([pair in validation for pair in combinations(group, 2)]) for group in groups}
     assert shares == {0, 1}  # whole groups
     for batch, used in watch.draws:
@@ -139,7 +139,7 @@ def test_negatives_are_unlinked_nodes_of_the_target_type(ratings, monkeypatch):
         for each in drawn:
             rows, columns = np.nonzero(each.valid[:, 1:])
             assert not known & set(
-                zip(each.context.values[rows], each.candidates[rows, columns + 1], strict=True)
+                zip(each.context.members[rows], each.candidates[rows, columns + 1], strict=True)
             )
 
 
@@ -150,7 +150,7 @@ def test_rivals_share_the_category_and_are_not_in_the_group(lines, monkeypatch):
     category = lines["product", "in", "category"].edge_index[1].numpy()
     rivals, valid = (each[:, 1 : 1 + questions.rivals] for each in (questions.candidates, questions.valid))
     assert (category[rivals] == category[questions.candidates[:, :1]]).all()
-    groups = np.column_stack([questions.context.values.reshape(-1, 3), questions.candidates[:, 0]])
+    groups = np.column_stack([questions.context.members.reshape(-1, 3), questions.candidates[:, 0]])
     assert valid.any() and not (rivals[:, :, None] == groups[:, None]).any(2)[valid].any()
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pyarrow as pa
 
-from nyears.hetero.lists import Lists
+from nyears.graph.lists import Lists
 from nyears.hetero.words import phrases_of, quoted_groups, tf_idf, words_of
 
 

@@ -26,8 +26,8 @@ class Space(NamedTuple):
     def pair_count(self, *, once: bool) -> int:
         """`once`: a pair whose ends could swap roles counts as one."""
         is_source, is_target = self.mask(self.sources), self.mask(self.targets)
-        count, both = _unlinked(*self.snapshot.neighbours, is_source, is_target), is_source & is_target
-        return count - once * _unlinked(*self.snapshot.neighbours, both, both) // 2
+        count, both = _unlinked(*self.snapshot.neighbours.arrays, is_source, is_target), is_source & is_target
+        return count - once * _unlinked(*self.snapshot.neighbours.arrays, both, both) // 2
 
     def reversed(self) -> "Space":
         return Space(self.snapshot, self.targets, self.sources)
@@ -41,7 +41,7 @@ class Space(NamedTuple):
         if rank is not None:
             both = self.mask(self.sources) & self.mask(self.targets)
             ceiling, height = np.where(both, rank, len(rank)), np.where(both, rank, 0)
-        return _all_partners(*self.snapshot.neighbours, sources, self.targets, ceiling, height)
+        return _all_partners(*self.snapshot.neighbours.arrays, sources, self.targets, ceiling, height)
 
 
 def make_spaces(

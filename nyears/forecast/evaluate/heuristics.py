@@ -52,7 +52,7 @@ def _blocks(nodes: np.ndarray, work: np.ndarray) -> list[np.ndarray]:
 
 class _Paths:
     def __init__(self, snapshot: Snapshot, heuristic: str) -> None:
-        (starts, members), count = snapshot.neighbours, snapshot.node_count
+        (starts, members), count = snapshot.neighbours.arrays, snapshot.node_count
         value = PATH_VALUES[heuristic](snapshot.degree[:count].astype(float))
         self._links = csr_array((np.ones(len(members)), members, starts[:-1]), (count, count))
         self._step = csr_array((value[members], members, starts[:-1]), (count, count))

@@ -76,7 +76,7 @@ def _unlinked_pair(scorer: Scorer, a: Any, b: Any) -> tuple[int, int]:
     source, target = node_names(snapshot, pair)
     if pair[0] == pair[1]:
         raise NYearsError(f"both ends are {source!r}; name two different nodes")
-    if (entry := positions(*snapshot.neighbours, pair[:1], pair[1:])[0]) >= 0:
+    if (entry := positions(*snapshot.neighbours.arrays, pair[:1], pair[1:])[0]) >= 0:
         graph = snapshot.graph
         since = int(period_start(graph.links.first[snapshot.link_ids[entry]], graph.resolution))
         raise NYearsError(

@@ -78,8 +78,8 @@ class History:
         contacts = {
             f"{role}_{which}": self.dates(times)
             for role, entries in (
-                ("source", positions(*lists, source, via)),
-                ("target", positions(*lists, target, last)),
+                ("source", positions(*lists.arrays, source, via)),
+                ("target", positions(*lists.arrays, target, last)),
             )
             for which, times in zip(("first", "last"), self.contacts(entries), strict=True)
         }

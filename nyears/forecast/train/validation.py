@@ -85,7 +85,7 @@ def _near_pairs(snapshot: Snapshot, size: int, rng: np.random.Generator) -> np.n
         pairs = uniform_pairs(snapshot, size, rng)
         return pairs[:, common_neighbours(snapshot, *pairs) > 0]
     # Every two-step path is equally likely, so a pair is thinned by the number of its paths.
-    starts, members = snapshot.neighbours
+    starts, members = snapshot.neighbours.arrays
     paths = snapshot.degree.astype(float) ** 2
     middle = rng.choice(len(paths), size, p=paths / paths.sum())
     pairs = members[starts[middle] + rng.integers(snapshot.degree[middle], size=(2, size))]
