@@ -30,13 +30,11 @@ def as_names(column: Text, *, fold_case: bool | None = False) -> pa.Array:
 
 def cell_text(value: object) -> str:
     """Likewise for one Python value."""
-    if (
-        value is None
-        or type(value).__name__ in ("NAType", "NaTType")
-        or (isinstance(value, float) and value != value)
-    ):
-        return ""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, float):
+        return "" if value != value else str(int(value) if value.is_integer() else value)
+    return "" if type(value).__name__ in ("NoneType", "NAType", "NaTType") else str(value)
 
 
 def coded_names(column: Text, *, fold_case: bool | None = False) -> pa.DictionaryArray:

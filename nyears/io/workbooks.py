@@ -39,7 +39,8 @@ def _chosen_cells(book: Any, sprawling: dict[str, str], account: Account, wanted
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         return [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=rows)]
 
-    asked = (wanted.options.sheet or "").casefold()
+    only = book.sheet_names[0] if len(book.sheet_names) == 1 else ""  # ranking it would load it twice
+    asked = (wanted.options.sheet or only).casefold()
     names = [name for name in book.sheet_names if name.casefold() == asked]
     if not names and (wanted.pairs or not asked):
         ranks = {name: _rank(cells(name, 20), wanted) for name in book.sheet_names if name not in sprawling}
@@ -71,10 +72,10 @@ def _sprawling(path: Path) -> dict[str, str]:
         for sheet in fromstring(package.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
             part = parts[next(value for name, value in sheet.items() if name.endswith("}id"))]
             xml = package.read(part[1:] if part.startswith("/") else f"xl/{part}")
-            count, corner, row = 0, (0, b""), b"0"
-            for cell in re.finditer(rb' r="([A-Z]+)(\d+)"[^>/]*>', xml):
-                count, corner, row = count + 1, max(corner, (len(cell[1]), cell[1])), cell[2]
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
-            if columns * int(row) > MOST_EMPTY_CELLS + 4 * count:
-                corners[sheet.attrib["name"]] = (corner[1] + row).decode()
+            letters = re.findall(rb' r="([A-Z]+)\d+"[^>/]*>', xml)  # of the cells that hold something
+            if last := re.match(rb'(?s).* r="[A-Z]+(\d+)"[^>/]*>', xml):
+                widest = max({*letters}, key=lambda name: (len(name), name))
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(widest[::-1]))
+                if columns * int(last[1]) > MOST_EMPTY_CELLS + 4 * len(letters):
+                    corners[sheet.attrib["name"]] = (widest + last[1]).decode()
     return corners
