@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nyears.common.arrays import Text, from_numpy, is_text, scalar, texts, to_numpy, whole
+from nyears.common.arrays import Text, from_numpy, is_text, scalar, text_bytes, texts, to_numpy, whole
 from nyears.common.errors import NYearsError
 from nyears.common.threads import ordered_map
 from nyears.graph.names import encode_names
@@ -96,8 +96,14 @@ def is_blank(column: Text, filler: str = "") -> np.ndarray:
         return is_blank(coded.dictionary)[to_numpy(coded.indices)]
     if not is_text(column.type):
         return to_numpy(column.is_null(nan_is_null=True))
-    text = pc.utf8_trim(whole(column).cast(pa.large_string()), _SPACES).fill_null(scalar(""))
-    return (to_numpy(pc.binary_length(text)) == 0) | to_numpy(pc.equal(text, scalar(filler)))
+    data, offsets = text_bytes(text := whole(column).cast(pa.large_string()).fill_null(scalar("")))
+    blank = offsets[1:] == offsets[:-1]
+    if len(data):  # a first byte rules out most cells, far sooner than trimming them
+        first = data.take(offsets[:-1], mode="clip")
+        blank |= (first <= 32) | (first >= 128) | (first == (filler or " ").encode()[0])
+    trimmed = pc.utf8_trim(text.filter(from_numpy(blank)), _SPACES)
+    blank[blank] = to_numpy(pc.is_in(trimmed, texts(["", filler])))
+    return blank
 
 
 def _as_text(column: pa.Array) -> pa.Array:
