@@ -225,12 +225,19 @@ def _end(resolution: Resolution, first: int, last: int, cutoff: int | None, fill
 def _piles(steps: _Steps, source: np.ndarray, target: np.ndarray, time: np.ndarray) -> list[Pile]:
     """The first period is never one: many files start with all the links that there were by then."""
     piles, (periods, counts, _) = [], steps.series
-    for at in np.flatnonzero(counts[1:] >= max(PILE_EVENTS * len(time), 5 * LEAST_MISSING)) + 1:
-        nearby = np.sort(counts[max(at - 30, 0) : at + 31])
-        if len(nearby) >= 10 and counts[at] >= PILE_HEIGHT * nearby[-4]:
-            start, end = steps.start_of(periods[at]), steps.start_of(periods[at] + 1)
-            then = (time >= start) & (time < end)
-            # One paper with very many authors makes as many events, but among few nodes.
-            if len(np.union1d(source[then], target[then])) >= PILE_NODES * max(source.max(), target.max()):
-                piles.append(Pile(int(time[then].min()), end, int(counts[at])))
+    high = [
+        at
+        for at in np.flatnonzero(counts[1:] >= max(PILE_EVENTS * len(time), 5 * LEAST_MISSING)) + 1
+        if len(nearby := np.sort(counts[max(at - 30, 0) : at + 31])) >= 10
+        and counts[at] >= PILE_HEIGHT * nearby[-4]
+    ]
+    # Those that recur, as 1 January does where some rows have only a year, are seasons.
+    recurring = np.sort(counts[high])[-3] if len(high) > 2 else 0
+    for at in high:
+        start, end = steps.start_of(periods[at]), steps.start_of(periods[at] + 1)
+        then = (time >= start) & (time < end)
+        # One paper with very many authors makes as many events, but among few nodes.
+        is_wide = len(np.union1d(source[then], target[then])) >= PILE_NODES * max(source.max(), target.max())
+        if is_wide and counts[at] >= 3 * recurring:
+            piles.append(Pile(int(time[then].min()), end, int(counts[at])))
     return piles

@@ -22,7 +22,7 @@ def inspect_graph(data: Any, options: ReadOptions, as_of: DateLike | None = None
     edges = load_edges(data, options)
     whole, account = edges_graph(edges), edges.account
     graph = whole.as_of(as_of)
-    horizon = longest_horizon(graph)
+    horizon, calendar = longest_horizon(graph), graph.calendar
     return {
         "file": account.origin,
         "format": account.format,
@@ -37,9 +37,13 @@ def inspect_graph(data: Any, options: ReadOptions, as_of: DateLike | None = None
         "events_after_as_of": whole.event_count - graph.event_count,
         "first": format_date(graph.first),
         "last": format_date(graph.last),
+        "forecasts_from": format_date(graph.end - 1),
+        "stray_events": calendar.strays,
         "longest_horizon": format_horizon(horizon) if horizon else None,
         "growth": _growth(graph),
-        "notes": list(dict.fromkeys([*account.notes, *graph_remarks(graph, edges)])),
+        "notes": list(
+            dict.fromkeys([*account.notes, *graph_remarks(graph, edges), *calendar.remarks(horizon / 4)])
+        ),
         "left_out_counts": dict(account.counts()),
         "left_out": [
             {"file": file, "place": account.place, "number": number, "reason": reason, "value": value}
@@ -59,6 +63,7 @@ def describe(facts: dict[str, Any], every_row: bool = False) -> Iterator[str]:
         "Events": f"{facts['events']:,}",
         "Pairs": f"{facts['pairs']:,}",
         "After --as-of": facts["events_after_as_of"] and f"{facts['events_after_as_of']:,} events",
+        "Forecasts from": facts["forecasts_from"],
         "Longest horizon": facts["longest_horizon"] or "none; the history is too short",
     }
     yield from (f"{label:<17}{text}" for label, text in rows.items() if text)
@@ -87,10 +92,11 @@ def _self_loops(edges: Edges, as_of: DateLike | None) -> int:
 
 
 def _growth(graph: TemporalGraph) -> list[dict[str, Any]]:
-    span = graph.last - graph.first
+    """Stray early events count in the first period, and stray late ones in none."""
+    span = graph.calendar.last - graph.start
     unit = "Y" if span > 3 * YEAR or graph.resolution == "year" else "M" if span > 60 * DAY else "D"
     first, last = (
-        np.datetime64(time, "s").astype(f"datetime64[{unit}]") for time in (graph.first, graph.last)
+        np.datetime64(time, "s").astype(f"datetime64[{unit}]") for time in (graph.start, graph.calendar.last)
     )
     periods = np.arange(first, last + 1)
     starts = periods.astype("datetime64[s]").astype(np.int64)
@@ -99,8 +105,8 @@ def _growth(graph: TemporalGraph) -> list[dict[str, Any]]:
     for end in (links.low, links.high):
         np.minimum.at(arrival, end, linked)
     counts = [
-        np.bincount(np.searchsorted(starts, times, "right") - 1, minlength=len(starts)).tolist()
-        for times in (graph.time, linked, arrival)
+        np.bincount(np.searchsorted(starts[1:], times, "right"), minlength=len(starts)).tolist()
+        for times in (links.times, linked, arrival[arrival < graph.end])
     ]
     keys = ("period", "events", "new_pairs", "new_nodes")
     return [dict(zip(keys, row, strict=True)) for row in zip(map(str, periods), *counts, strict=True)]

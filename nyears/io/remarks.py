@@ -6,19 +6,16 @@ import pyarrow.compute as pc
 
 from nyears.common.arrays import from_numpy, to_numpy
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import format_date, period_start
 from nyears.io.account import shown
 from nyears.io.edges import Edges
 from nyears.io.names import as_names
 
-# How many earlier periods the last one is compared with. Months have seasons, so a whole year of them.
-_EARLIER = {"year": 3, "quarter": 4, "month": 12}
 # What pandas and spreadsheets make of whole numbers.
 _SPOILED = r"(?i)^(\d+\.0+|[\d.]+e\+\d+|\d{1,3}([, ]\d{3})+|n/?a|nan|null|none)$"
 
 
 def graph_remarks(graph: TemporalGraph, edges: Edges) -> list[str]:
-    return [*name_remarks(edges.names), *_two_sides(graph, edges), *_unfinished(graph)]
+    return [*name_remarks(edges.names), *_two_sides(graph, edges)]
 
 
 def name_remarks(names: pa.Array) -> list[str]:
@@ -62,19 +59,4 @@ def _two_sides(graph: TemporalGraph, edges: Edges) -> list[str]:
     return [
         "no name is in both columns; if they hold two kinds of node, pass --bipartite; "
         "if each row puts a member in a group, name the columns with --group and --member"
-    ]
-
-
-def _unfinished(graph: TemporalGraph) -> list[str]:
-    period = graph.resolution
-    if period not in _EARLIER:
-        return []
-    starts = np.array([period_start(graph.last, period, -back) for back in range(_EARLIER[period], -1, -1)])
-    recent = graph.time[graph.time >= starts[0]]
-    *earlier, last = np.bincount(np.searchsorted(starts, recent, "right") - 1)
-    if last >= 0.6 * min(earlier) or min(earlier) < 20:
-        return []
-    return [
-        f"the last {period} has {last:,} events, and the {len(earlier)} before it {min(earlier):,} or more "
-        f"each; if it is unfinished, pass --as-of {format_date(starts[-1] - 1)}"
     ]

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.graph.histories import by_year, steady, with_rows
+
 TEXT = "Links\n\nfrom,to,year\na,b,2015\nb,a,2016\nc,c,2016\nb,c,2020\nd,d,2020\nc,,2020\n"
 
 
@@ -54,3 +56,16 @@ def test_bad_input_is_one_line(run, path):
 def test_a_repeated_option_is_refused(command, run):
     result = run(*command, "A", f"{command[-1]}=B")
     assert result.exit_code == 2 and f"{command[-1]} was given 2 times" in result.stderr
+
+
+def test_it_says_where_forecasts_start_and_what_is_set_aside(run, tmp_path):
+    with_rows(by_year(steady()), 2045, 2045).to_csv(tmp_path / "edges.csv", index=False)
+    facts = json.loads(run("inspect", tmp_path / "edges.csv", "--json").stdout)
+    assert (facts["stray_events"], facts["forecasts_from"][:4], facts["growth"][-1]["period"]) == (
+        2,
+        "2020",
+        "2020",
+    )
+    assert sum(period["events"] for period in facts["growth"]) == facts["events"] - 2
+    text = run("inspect", tmp_path / "edges.csv").stdout
+    assert "2 stray events" in text and "counts as unfinished" in text

@@ -58,6 +58,12 @@ def test_a_spoiled_calendar_leaves_the_number_alone(name):
     assert expected_links(graph, whole_periods(graph, YEAR)) == pytest.approx(8 * 365, rel=0.12)
 
 
+def test_rows_that_have_only_a_year_still_count():
+    table = steady(end="2019-12-31")
+    table["date"] = table.date.mask(table.index % 2 == 0, table.date.dt.to_period("Y").dt.start_time)
+    assert expected_links(read_graph(table), YEAR) == pytest.approx(8 * 365, rel=0.15)
+
+
 def test_rows_of_unknown_date_are_not_a_burst():
     graph = read_graph(stamped(steady(), END)).as_of(END)
     assert expected_links(graph, YEAR) == pytest.approx(0.7 * 8 * 365, rel=0.12)

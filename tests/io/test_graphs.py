@@ -153,13 +153,6 @@ def test_two_kinds_of_node(notes):
     assert (graph.source.tolist(), graph.target.tolist()) == ([1, 0], [2, 2])
 
 
-@pytest.mark.parametrize(("last", "pointed_out"), [(10, True), (90, False)])
-def test_an_unfinished_last_year(last, pointed_out, notes):
-    years = np.repeat([2017, 2018, 2019, 2020], [100, 100, 100, last])
-    read_graph(np.stack([np.arange(len(years)), np.arange(len(years)) + 1, years], axis=1))
-    assert any("--as-of 2019-12-31" in note for note in notes) == pointed_out
-
-
 @pytest.mark.parametrize("header", ["userId,movieId", "item_id,customer", "Author ID,Paper ID"])
 def test_headings_that_name_two_kinds(header, file):
     path = file(f"{header},year\n1,1,2020\n1,2,2021\n")
