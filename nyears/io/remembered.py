@@ -14,7 +14,7 @@ _FAMILIES = (
     ("time", "time_unit", "time_origin", "date_format"),
     ("weight",),
 )
-_WORDS = ("split", "time_unit", "time_origin", "date_format", "sheet", "encoding", "kinds")
+_WORDS = ("split", "time_unit", "time_origin", "date_format", "sheet", "encoding", "kinds", "time_kind")
 _TYPES: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(_WORDS, (str,)),
     **dict.fromkeys((*MEANING, "header"), (bool,)),
@@ -31,6 +31,8 @@ def remember(sheet: Sheet, options: ReadOptions, roles: Roles) -> dict[str, Any]
     for role, columns in roles.items():
         labels = [header[at] if headed else at + 1 for at in columns]
         reading[role] = labels if role == "time" else labels[0]
+    if options.time_unit and "time" in roles:
+        reading["time_kind"] = column_kind(sheet, roles["time"][0])
     return reading if headed else {**reading, "kinds": _kinds(sheet)}
 
 
@@ -54,6 +56,18 @@ def recall(sheet: Sheet, options: ReadOptions) -> ReadOptions | None:
         {role: find_columns(sheet, chosen[role], role) for role in COLUMNS if role in chosen}
         for chosen in (options.given(), reading)
     )
+    has_unit = {"time", "time_unit", "time_kind"} <= reading.keys()
+    if has_unit and options.time_unit is None and now.get("time", then["time"]) == then["time"]:
+        kind = column_kind(sheet, then["time"][0])
+        if {kind, reading["time_kind"]} == {"years", "number"}:
+            raise sheet.account.error(
+                f"its times look unlike those that the model read with --time-unit {reading['time_unit']}; "
+                "give --time-unit again, or --time-unit y for years"
+            )
+        if kind != reading["time_kind"]:
+            reading = {
+                name: value for name, value in reading.items() if name not in ("time_unit", "time_origin")
+            }
     for family in _FAMILIES:
         if all(now[role] == then.get(role) for role in family if role in now):
             options = options.filled(reading, family)

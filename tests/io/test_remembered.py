@@ -37,6 +37,13 @@ def test_options_given_now_win(reading, file, events):
     assert events(path, remembered=reading, source="title", target="filed")[0][:2] == ("2001-01-01", "one")
 
 
+def test_a_unit_holds_only_for_numbers_of_the_same_kind(file, events):
+    reading = read_graph(file("source,target,time\na,b,10\nb,c,400\n"), time_unit="d").reading
+    assert events(file("source,target,time\na,b,1600000000\n"), remembered=reading)[0][2][:10] == "2020-09-13"
+    with pytest.raises(NYearsError, match="--time-unit y for years"):
+        read_graph(file("source,target,time\na,b,2019\nb,c,2020\n"), remembered=reading)
+
+
 def test_positions_hold_only_for_columns_of_the_same_kinds(file, events):
     reading = read_graph(file("10 a b\n400 b c\n"), source=2, target=3, time=1, time_unit="d").reading
     assert events(file("1 c d\n"), remembered=reading) == [("c", "d", "1970-01-02")]
