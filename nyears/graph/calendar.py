@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nyears.graph.quiet import LEAST_MISSING, Series, unusual_quiet
+from nyears.graph.quiet import LEAST_MISSING, STRAY_SHARE, Series, unusual_quiet
 from nyears.graph.time import (
     DAY,
     PERIOD_LENGTH,
@@ -16,7 +16,6 @@ from nyears.graph.time import (
 
 # A history shorter than this ends at its last event; a longer one at the end of that day.
 SHORT_HISTORY = 30 * DAY
-STRAY_SHARE, FEW_STRAYS = 0.02, 3  # the most events that may be strays: this share, or else this many
 STRAY_DELAY = 3  # days, or the finer steps of a short history
 UNFINISHED = 0.8  # of the events expected in a period
 FASTEST_GROWTH = 0.4  # that is expected to go on, as the log of one period over the one before
@@ -45,6 +44,7 @@ class Calendar(NamedTuple):
     last: int  # the last event that is not a stray
     strays: int  # events after that, which no forecast uses
     filled: float  # how much of the events expected in the last period it has; 1 unless clearly too few
+    collapses: bool  # its last two periods each fell by half or more, and that is believed
     gaps: tuple[Span, ...]  # where data is missing
     piles: tuple[Pile, ...]
 
@@ -78,6 +78,11 @@ class Calendar(NamedTuple):
                 if self.end < self.period_end
                 else f"{shortfall}, but counts as whole; if it is unfinished, give --as-of the day of export"
             )
+        if self.collapses and self.resolution == "year":
+            remarks.append(
+                "the steep fall in the last two years counts as real; if one is unfinished and the other in "
+                "press, give --as-of the day of export"
+            )
         remarks += [
             f"there are hardly any events from {format_date(gap.start)} to {format_date(gap.end - 1)}, "
             "which counts as missing data"
@@ -96,11 +101,9 @@ def find_calendar(source: np.ndarray, target: np.ndarray, time: np.ndarray, cuto
     steps = _Steps(time)
     first, last = _without_strays(steps, keep_late=cutoff is not None)
     kept = time if first <= time.min() and last > time.max() else time[(time >= first) & (time < last)]
-    resolution, (first, last) = detect_resolution(kept), (int(kept.min()), int(kept.max()))
-    if PERIOD_LENGTH[resolution] != steps.length and max(PERIOD_LENGTH[resolution], steps.length) > DAY:
-        steps = _Steps(kept, resolution)
-    else:
-        steps = steps.between(first, last)
+    resolution, (first, last) = steps.period or detect_resolution(kept), (int(kept.min()), int(kept.max()))
+    is_coarser = PERIOD_LENGTH[resolution] > max(steps.length, DAY)  # than it looked with the strays
+    steps = _Steps(kept, resolution) if is_coarser else steps.between(first, last)
 
     filled = _filled(steps.series) if steps.length > DAY else 1.0
     end = _end(resolution, first, last, cutoff, filled)
@@ -114,19 +117,22 @@ def find_calendar(source: np.ndarray, target: np.ndarray, time: np.ndarray, cuto
         last,
         0 if kept is time else int(np.count_nonzero(time > last)),
         filled if period_start(last, resolution, 1) >= end else 1.0,
+        filled == 1 and steps.length > DAY and _collapses(steps.series.counts),
         tuple(gaps),
         tuple(_piles(steps, source, target, time)) if resolution != "year" else (),
     )
 
 
 class _Steps:
-    """Events counted by day, by the longer period that most are dated to, or finely in a short history."""
+    """Events counted by day, by the longer period that nearly all have, or finely in a short history."""
 
     def __init__(self, time: np.ndarray, resolution: Resolution | None = None) -> None:
         days, counts = _tally(time // DAY)
         share = counts.cumsum() / len(time)
         core = days[(share > STRAY_SHARE) & (share - counts / len(time) < 1 - STRAY_SHARE)]
-        resolution = resolution or detect_resolution((core if len(core) > 2 else days) * DAY)
+        rising = np.sort(counts)
+        main = days[counts >= rising[np.searchsorted(rising.cumsum(), STRAY_SHARE * len(time), "right")]]
+        resolution = resolution or detect_resolution((main if len(main) > 2 else days) * DAY)
         self.period = resolution if PERIOD_LENGTH[resolution] > DAY and len(days) > 1 else None
         self.length: float = PERIOD_LENGTH[resolution] if self.period else DAY
         if self.period:
@@ -170,10 +176,9 @@ def _tally(numbers: np.ndarray, weights: np.ndarray | None = None) -> tuple[np.n
 
 def _without_strays(steps: _Steps, *, keep_late: bool) -> Span:
     series = steps.series
-    most = max(STRAY_SHARE * series.counts.sum(), FEW_STRAYS)
 
     def trimmed(series: Series) -> Series:
-        for before, after, length in unusual_quiet(series, most_strays=most)[-1:]:
+        for before, after, length in unusual_quiet(series)[-1:]:
             if after == len(series.periods) and (steps.period or length > STRAY_DELAY):
                 return series.part(slice(before + 1))
         return series
@@ -196,10 +201,15 @@ def _filled(series: Series) -> float:
     growth = min(np.median(earlier[-3:]), earlier[-1], FASTEST_GROWTH) if len(earlier) else 0
     share, decline = float(np.exp(changes[-1] - growth)), np.exp(min(growth, 0))
     # Seasons and uneven years make such falls again and again, and a decline may steepen.
-    is_usual = np.count_nonzero(np.exp(earlier) / decline < np.sqrt(share)) >= 2
+    comparable = counts[:-2] >= max(LEAST_MISSING, counts[-2] / 10)
+    is_usual = np.count_nonzero(comparable & (np.exp(earlier) / decline < np.sqrt(share))) >= 2
     return (
         1.0 if is_usual or share > min(UNFINISHED * np.sqrt(decline), 1 - 2.5 / counts[-2] ** 0.5) else share
     )
+
+
+def _collapses(counts: np.ndarray) -> bool:
+    return len(counts) > 2 and counts[-2] >= LEAST_MISSING and bool((counts[-2:] <= counts[-3:-1] / 2).all())
 
 
 def _in_press(series: Series) -> bool:

@@ -13,14 +13,15 @@ LEAST_LINKS = 50  # both look further back until they have seen this many
 TREND_POWER, STEEPEST_TREND = 0.4, 4
 REACH_POWER = 0.8  # under 1, as known nodes leave
 UNDATED = 0.25  # of its links: a guess at the next period of a graph that has only one
+CLEARLY_BETTER = 0.8  # times the error
 MOST_BINS, CYCLES = 50_000, 6
 HOUR = 3600
 
-# A cycle's length, and the phase of each time in it.
-_SEASONS: tuple[tuple[float, Callable[[np.ndarray], np.ndarray]], ...] = (
-    (YEAR, lambda time: time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64) % 12),
-    (7 * DAY, lambda time: time // DAY % 7),
-    (DAY, lambda time: time // HOUR % 24),
+# A cycle's length, its number of phases, and which phase since 1970 each time falls in.
+_SEASONS: tuple[tuple[float, int, Callable[[np.ndarray], np.ndarray]], ...] = (
+    (YEAR, 12, lambda time: time.astype("datetime64[s]").astype("datetime64[M]").astype(np.int64)),
+    (7 * DAY, 7, lambda time: time // DAY),
+    (DAY, 24, lambda time: time // HOUR),
 )
 
 
@@ -53,12 +54,15 @@ def _at_recent_pace(graph: TemporalGraph, horizon: float, min_events: int) -> fl
 
     ahead = graph.end + ((np.arange(1000) + 0.5) * horizon / 1000).astype(np.int64)
     busy_ahead = np.ones(len(ahead))
-    for length, phase_of in _SEASONS:
-        if width <= length / 4 and horizon < 4 * length:
-            cycle = ((graph.end - middles) // length).astype(np.int64)
-            factor = _season_factors(cycle, phase_of(middles), made, exposure)
-            exposure, busy_ahead = exposure * factor[phase_of(middles)], busy_ahead * factor[phase_of(ahead)]
-    return _extrapolate(counted[::-1], made[::-1], exposure[::-1]) * float(busy_ahead.mean())
+    # A plain mean over whole cycles needs no seasons, and lumps would only blur them.
+    is_lumpy = _plain_window(_since(exposure), _since(counted))
+    for length, phases, number_of in _SEASONS:
+        if width <= length / 4 and horizon < (0.95 if is_lumpy else 4) * length:
+            numbers = number_of(middles)
+            cycle, phase = (numbers[-1] - numbers) // phases, numbers % phases
+            factor = _season_factors(cycle, phase, made, exposure)
+            exposure, busy_ahead = exposure * factor[phase], busy_ahead * factor[number_of(ahead) % phases]
+    return _extrapolate(counted, made, exposure) * float(busy_ahead.mean())
 
 
 def _bin_edges(graph: TemporalGraph, horizon: float) -> tuple[np.ndarray, float]:
@@ -95,12 +99,21 @@ def _season_factors(
     return 1 + trust * (mean.filled(1) - 1)
 
 
+def _since(values: np.ndarray) -> np.ndarray:
+    """The sum from each bin edge to the end, latest first."""
+    return np.r_[0, values[::-1].cumsum()]
+
+
 def _extrapolate(counted: np.ndarray, made: np.ndarray, exposure: np.ndarray) -> float:
-    """The rate of `counted` over the next horizon. The bins run backwards, and `exposure` is in horizons."""
-    age, counted_since, made_since = (np.r_[0, values.cumsum()] for values in (exposure, counted, made))
+    """The rate of `counted` over the next horizon. `exposure` is in horizons."""
+    age, counted_since, made_since = map(_since, (exposure, counted, made))
     enough = float(np.interp(LEAST_LINKS, counted_since, age))
-    decay = -np.diff(np.exp(-age / max(MEMORY, enough)))
-    rate = decay @ (counted / np.maximum(exposure, 1e-12)) / decay.sum()
+    if window := _plain_window(age, counted_since):
+        window = min(max(window, enough), age[-1])
+        rate = np.interp(window, age, counted_since) / window
+    else:
+        decay = -np.diff(np.exp(-age / max(MEMORY, enough)))
+        rate = decay @ (counted / np.maximum(exposure, 1e-12))[::-1] / decay.sum()
 
     span = max(TREND_SPAN, enough)
     lag = min(max(1, span), age[-1] - span)
@@ -109,6 +122,29 @@ def _extrapolate(counted: np.ndarray, made: np.ndarray, exposure: np.ndarray) ->
         change = np.clip((now + 10) / (earlier_end - earlier_start + 10), 1 / STEEPEST_TREND, STEEPEST_TREND)
         rate *= change ** (TREND_POWER / max(lag, 1))
     return max(float(rate), 0.5 / max(age[-1], 1))
+
+
+def _plain_window(age: np.ndarray, counted_since: np.ndarray) -> int | None:
+    """The horizons to take a plain mean over, if that would have done clearly better than a short memory.
+
+    It does where links come in lumps, such as conferences or the waves of a survey.
+    """
+    steps = 48  # a horizon
+    grid = np.arange(int(min(age[-1], 8) * steps) + 1) / steps
+    since = np.interp(grid, age, counted_since)
+    origins = np.arange(steps, min(len(grid) - steps, 5 * steps))
+    if len(origins) < steps // 2:
+        return None
+    decay = np.exp(-np.arange(steps) / (MEMORY * steps))
+    forecasts: dict[int | None, np.ndarray] = {
+        None: np.correlate(np.diff(since), decay)[origins] * steps / decay.sum()
+    }
+    for window in (1, 2):
+        furthest = np.minimum(origins + window * steps, len(grid) - 1)
+        forecasts[window] = (since[furthest] - since[origins]) / (grid[furthest] - grid[origins])
+    real = since[origins] - since[origins - steps]
+    error = {name: np.abs(np.log((each + 10) / (real + 10))).mean() for name, each in forecasts.items()}
+    return min(error, key=lambda name: error[name] if name is None else error[name] / CLEARLY_BETTER + 0.05)
 
 
 @njit(nogil=True, cache=True)

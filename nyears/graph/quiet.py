@@ -6,9 +6,10 @@ import numpy as np
 
 FAINT = 0.03  # of the usual rate
 LEAST_MISSING = 20  # events; a shorter silence may be chance, and fewer do not show the usual rate
-LEAST_PAST = 3  # periods with events, for the same reason
-SIMILAR, NEARBY = 0.6, 15  # times a stretch's own length
-RESUMED_PERIODS = 5
+STRAY_SHARE, FEW_STRAYS = 0.02, 3  # the most events in a quiet stretch: this share, or else this many
+FAR_STRAYS = 10  # times as many, after a silence that is longer than all the history before it
+SCATTERED, FEW_PERIODS = 0.25, 12  # strays touch this share of the periods or, at the end, this many
+SIMILAR, NEARBY, OFTEN = 0.6, 15, 4  # times a stretch's own length; how many others make it common
 
 
 class Series(NamedTuple):
@@ -33,41 +34,51 @@ class Quiet(NamedTuple):
     length: int  # periods
 
 
-def unusual_quiet(series: Series, stop: int | None = None, most_strays: float = 0) -> list[Quiet]:
-    """Those that do not recur, as weekends and holidays do. The series is known up to period `stop`.
+def unusual_quiet(series: Series, stop: int | None = None) -> list[Quiet]:
+    """Those that do not recur, as weekends and holidays do.
 
-    The last one runs to the end if no more than `most_strays` scattered events are left in it.
+    The series is known up to period `stop`. Without one, the last stretch may run on over stray events.
     """
-    stretches = _all_quiet(series, int(series.periods[-1]) + 1 if stop is None else stop, most_strays)
+    stretches = _all_quiet(series, stop)
     where = series.periods[[quiet.before for quiet in stretches]]
     length = np.array([quiet.length for quiet in stretches])
 
     def recurs(at: int) -> bool:
-        reach = NEARBY * length[at]
-        nearby = length[slice(*np.searchsorted(where, [where[at] - reach, where[at] + reach + 1]))]
-        return int(np.count_nonzero(nearby >= SIMILAR * length[at])) > 2  # itself and two others
+        reach = NEARBY * (length[at] + 1)
+        nearby = slice(*np.searchsorted(where, [where[at] - reach, where[at] + reach + 1]))
+        if np.count_nonzero(length[nearby] >= SIMILAR / 2 * length[at]) > OFTEN:
+            return True
+        others = (where[nearby] - where[at])[length[nearby] >= SIMILAR * length[at]]
+        others = others[others != 0]
+        unevenness = np.abs([others[:, None] + others, others[:, None] - 2 * others])  # of three in a row
+        return bool((unevenness <= length[at] / 2).any())
 
     return [quiet for at, quiet in enumerate(stretches) if not recurs(at)]
 
 
-def _all_quiet(series: Series, stop: int, most_strays: float) -> list[Quiet]:
-    periods, counts = [*series.periods.tolist(), stop], [*series.counts.tolist(), 0]
+def _all_quiet(series: Series, stop: int | None) -> list[Quiet]:
+    periods, counts = series.periods.tolist(), [*series.counts.tolist(), 0]
+    periods.append(periods[-1] + 1 if stop is None else stop)
     own_rates = series.counts / np.diff(series.periods, prepend=series.periods[0] - 1)
-    rates = _running_median(own_rates, series.memory).tolist()
-    found, before = [], max(LEAST_PAST - 1, int(np.searchsorted(series.counts.cumsum(), LEAST_MISSING)))
+    rates, overall = _running_median(own_rates, series.memory).tolist(), float(np.median(own_rates))
+    few = max(STRAY_SHARE * sum(counts), FEW_STRAYS)
+    found, before = [], int(np.searchsorted(series.counts.cumsum(), LEAST_MISSING))
     while before < len(rates):
         allowed, after, best_slack, inside = FAINT * rates[before], before + 1, 0.0, 0
         for at in range(before + 1, len(periods)):
-            length = periods[at] - periods[before] - 1
-            if allowed * length - inside > best_slack:
+            length, touched = periods[at] - periods[before] - 1, at - before - 1
+            if allowed * length - inside > best_slack and touched <= SCATTERED * (length + 1):
                 after, best_slack = at, allowed * length - inside
             inside += counts[at]
-            if inside > allowed * (length + 1):
+            most = few * (FAR_STRAYS if length > periods[before] - periods[0] + FEW_PERIODS else 1)
+            if inside > min(allowed * (length + 1), most) or touched > max(SCATTERED * length, FEW_PERIODS):
                 break
         else:
-            busy = np.count_nonzero(own_rates[before + 1 :] > rates[before] / 3)
-            if inside <= most_strays and not (busy >= RESUMED_PERIODS and inside >= LEAST_MISSING):
-                after = len(rates)
+            busy = np.count_nonzero(own_rates[before + 1 :] > min(rates[before], overall) / 3)
+            if busy < 2 or inside < LEAST_MISSING:
+                after = len(rates) if stop is None else after
+            elif after == len(rates):  # it has resumed, or goes on at its old rate after a burst
+                after = before + 1
         length = periods[after] - periods[before] - 1
         if rates[before] * length >= LEAST_MISSING:
             found.append(Quiet(before, after, length))

@@ -12,6 +12,7 @@ from nyears.graph.calendar import Calendar, find_calendar
 from nyears.graph.contacts import AdjacencyList
 from nyears.graph.links import Links, group_events
 from nyears.graph.names import UNKNOWN, Text, find_names
+from nyears.graph.quiet import LEAST_MISSING
 from nyears.graph.time import (
     DAY,
     PERIOD_LENGTH,
@@ -127,6 +128,8 @@ class TemporalGraph:
             )
         graph, calendar = self.before(cutoff), self.calendar
         end = calendar.period_end
+        if np.count_nonzero(graph.time > calendar.last) >= LEAST_MISSING:  # too many to overrule the user
+            end = int(period_start(graph.last, graph.resolution, 1))
         if cutoff > end and max(cutoff, graph.end) - end > self._normal_gap():
             strays = f", but for {calendar.strays:,} stray" * bool(calendar.strays)
             raise NYearsError(

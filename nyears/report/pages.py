@@ -46,6 +46,8 @@ def discovery_report(
     if search:
         how = "All" if search["exhaustive"] else f"A shortlist of {search['scored']:,} out of"
         summary += f" {how} {search['pairs']:,} unlinked pairs that fit the search were scored."
+    for remark in scorer.snapshot.graph.calendar.remarks(scorer.renderer.horizon):
+        summary += f" Note: {remark}."
     more = (
         "For ROC curves, calibration and precision on this graph's past, run nyears backtest with --report."
     )

@@ -60,6 +60,62 @@ def test_an_empty_summer_is_a_gap_even_with_a_row_in_it(dated, inside):
     assert gaps(read_graph(dated(table))) == [("2019-06-01", "2019-08-31")]
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        pd.concat([STEADY, steady(1000, "2019-02-01", "2019-02-10")]),
+        pd.concat([STEADY, steady(1000, "2012-01-01", "2012-01-02")]),
+        pd.concat([steady(100, end="2019-06-30"), steady(2, start="2019-07-01")]),
+    ],
+    ids=["a burst", "a first import", "a lasting fall"],
+)
+def test_a_steady_flow_is_real_however_much_busier_it_was_before(table):
+    graph = read_graph(table)
+    assert (graph.calendar.strays, gaps(graph), format_date(graph.start)) == (0, [], "2012-01-01")
+
+
+def test_four_days_are_enough_to_resume():
+    assert last_day(read_graph(without(STEADY, "2019-09-01", "2020-03-27"))) == "2020-03-31"
+
+
+def test_outages_at_uneven_times_are_all_gaps():
+    holes = [("2015-02-01", "2015-05-31"), ("2017-07-01", "2017-10-31"), ("2019-04-01", "2019-07-31")]
+    table = STEADY
+    for hole in holes:
+        table = without(table, *hole)
+    assert gaps(read_graph(table)) == holes
+
+
+def test_a_few_exact_dates_leave_a_graph_dated_by_year():
+    table = STEADY[STEADY.date < "2020"]
+    graph = read_graph(
+        with_rows(table.assign(date=table.date.dt.to_period("Y").dt.start_time), day("2015-06-17"))
+    )
+    assert (graph.resolution, last_day(graph)) == ("year", "2019-12-31")
+
+
+@pytest.mark.parametrize(
+    ("counts", "ends_in"),
+    [([3, 1, 4, 1, 10, 100, 600, 1000, 1000, 1000, 200], "2010-03"), ([500, 500, *[0] * 70, 1], "2001-12")],
+    ids=["noise in the first years", "a typo after two years"],
+)
+def test_small_years_do_not_hide_the_end(counts, ends_in):
+    years = np.repeat(2000 + np.arange(len(counts)), counts)
+    assert last_day(read_graph(STEADY[: len(years)].assign(date=years))).startswith(ends_in)
+
+
+def test_a_far_placeholder_date_is_a_stray_even_on_many_rows():
+    graph = read_graph(STEADY.assign(date=STEADY.date.mask(STEADY.index % 20 == 0, day("2099-12-31"))))
+    assert last_day(graph) == "2020-03-31"
+    with pytest.raises(NYearsError, match="well past"):
+        graph.as_of("2099-12-30")
+
+
+def test_as_of_takes_back_rows_that_were_set_aside_if_they_are_many():
+    graph = read_graph(with_rows(by_year(STEADY[STEADY.date < "2020"]), *[2020] * 25))
+    assert (last_day(graph), last_day(graph.as_of(2020))) == ("2019-12-31", "2020-12-31")
+
+
 def test_a_missing_year_is_a_gap():
     table = by_year(without(STEADY[STEADY.date < "2020"], "2017-01-01", "2017-12-31"))
     assert gaps(read_graph(table)) == [("2017-01-01", "2017-12-31")]

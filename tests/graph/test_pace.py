@@ -81,6 +81,28 @@ def test_a_weekend_is_foreseen(as_of, busy):
     assert expected_links(read_graph(table).as_of(as_of), 2 * DAY) / 200 == pytest.approx(busy, rel=0.35)
 
 
+@pytest.mark.parametrize(
+    ("kept", "dated", "years", "days"),
+    [
+        (lambda date: (date.dt.month == 6) & (date.dt.day < 6), pd.DataFrame, 1, 5),
+        (lambda date: date.dt.year % 2 == 1, by_year, 2, 365),
+    ],
+    ids=["a yearly conference", "a wave every other year"],
+)
+def test_links_that_come_in_lumps_are_averaged_over_the_lulls(kept, dated, years, days):
+    table = thinned(steady(40, end="2019-12-31", nodes=1000), kept)
+    graph = read_graph(dated(table))
+    free = 1 - graph.pair_count / (graph.node_count**2 / 2)
+    assert expected_links(graph, years * YEAR) == pytest.approx(40 * days * free, rel=0.25)
+
+
+def test_one_burst_is_not_a_season():
+    table = pd.concat(
+        [steady(10, "2018-01-01", "2020-12-31"), steady(1000, "2020-01-01", "2020-01-10", seed=1)]
+    )
+    assert expected_links(read_graph(table), 90 * DAY) == pytest.approx(900, rel=0.4)
+
+
 def test_a_rare_link_is_averaged_over_a_long_time():
     graph = read_graph(steady(0.1, nodes=60))
     assert expected_links(graph, 7 * DAY) == pytest.approx(0.6, rel=0.4)
