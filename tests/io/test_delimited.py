@@ -165,6 +165,10 @@ def test_tab_separated_export_does_not_quote(file, events):
     ]
 
 
+def listed(names):
+    return "source,target,year\n" + "".join(f"Abel,{name},2020\n" for name in names)
+
+
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
@@ -172,15 +176,38 @@ def test_tab_separated_export_does_not_quote(file, events):
         ("cp1250", ["Wałęsa", "Łukasiewicz", "Gęsicki"]),
         ("cp1251", ["Москва", "Тверь", "Казань"]),
         ("cp932", ["東京", "大阪", "名古屋"]),
-        ("cp1252", ["Muñoz", "Peña", "Ibáñez", "García"]),
-        ("cp1252", ["Michèle", "François", "Zoë"]),
-        ("cp1252", ["Bjørn", "Søren", "Kjær", "Åse"]),
-        ("cp1252", ["László", "Tamás", "Müller", "João", "Niccolò", "Núñez", "Pérez"]),
     ],
 )
-def test_code_pages(encoding, names, file, events):
-    text = "source,target,year\n" + "".join(f"Abel,{name},2020\n" for name in names)
-    assert [event[1] for event in events(file(text.encode(encoding)))] == sorted(names)
+def test_another_code_page_is_suggested_but_not_guessed(encoding, names, file, events):
+    path = file(listed(names).encode(encoding))
+    with pytest.raises(NYearsError, match=f"{names[0]}.* in {encoding} or .*--encoding"):
+        events(path)
+    assert [event[1] for event in events(path, encoding=encoding)] == sorted(names)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["Muñoz", "Peña", "Ibáñez", "García"],
+        ["Michèle", "François", "Zoë"],
+        ["Bjørn", "Søren", "Kjær", "Åse"],
+        ["László", "Tamás", "Müller", "João", "Niccolò", "Núñez", "Pérez"],
+        ["naïve", "café", "£5", "€5"],
+    ],
+)
+def test_windows_1252(names, file, events):
+    assert [event[1] for event in events(file(listed(names).encode("cp1252")))] == sorted(names)
+
+
+def test_the_note_shows_how_windows_1252_reads(file, events, notes):
+    events(file(listed(["Søren"]).encode("cp1252")))
+    assert any("read as cp1252, as in 'Søren'" in note for note in notes)
+
+
+def test_a_wrong_guess_changes_no_name(file, events, monkeypatch):
+    monkeypatch.setattr("chardet.detect_all", lambda *_, **__: [{"encoding": "cp1250", "confidence": 0.9}])
+    with pytest.raises(NYearsError, match="'Hélčne' in cp1250 or 'Hélène' in cp1252"):
+        events(file(listed(["Hélène"]).encode("cp1252")))
 
 
 def test_double_colons_separate_numbers_but_not_names(file, events):
@@ -203,11 +230,10 @@ def test_the_row_with_an_expected_name_is_the_header(file, events):
     assert events(file(text), group="topics", split=";") == [("a", "b", "2020-05-06")]
 
 
-def test_named_encoding(file, events):
-    assert events(file("Москва,Тверь,2020\n".encode("cp1251")), encoding="cp1251")[0][:2] == (
-        "Москва",
-        "Тверь",
-    )
+def test_a_line_past_the_limit(file, events, small_blocks, monkeypatch):
+    monkeypatch.setattr("nyears.io.blocks.LONGEST_LINE", 500)
+    with pytest.raises(NYearsError, match="line 5: the line is longer than the limit"):
+        events(file(CLEAN + "a" * 1000 + ",b,2020\n"))
 
 
 def test_windows_text_far_down_a_file(file, events, small_blocks):
@@ -225,6 +251,12 @@ def test_blocks_agree_with_pythons_csv_module(seed, file, small_blocks):
     )
     table = read_table(file(text.getvalue().encode(rng.choice(["utf-8", "utf-16"]))))
     assert [list(row.values()) for row in table.to_pylist()] == rows
+
+
+def test_a_cell_may_span_several_blocks(file, small_blocks):
+    notes = ["short"] * 50 + ["one more line\n" * 40, "last"]
+    text = "source,note\n" + "".join(f'a,"{note}"\n' for note in notes)
+    assert read_table(file(text))["note"].to_pylist() == notes
 
 
 def test_line_numbers_hold_across_blocks(file, events, small_blocks):
