@@ -38,7 +38,7 @@ _options = stacked(
         help="Whether the first row names the columns.  [default: detect]",
     ),
     click.option("--sheet", metavar="NAME", help="Which sheet of a workbook."),
-    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: detect]"),
+    click.option("--encoding", metavar="NAME", help="Of text that is not Unicode.  [default: cp1252]"),
     click.option(
         "--fold-case/--no-fold-case", default=None, help="Merge names that differ only in letter case."
     ),

@@ -108,8 +108,8 @@ def _extrapolate(counted: np.ndarray, made: np.ndarray, exposure: np.ndarray) ->
     """The rate of `counted` over the next horizon. `exposure` is in horizons."""
     age, counted_since, made_since = map(_since, (exposure, counted, made))
     enough = float(np.interp(LEAST_LINKS, counted_since, age))
-    if window := _plain_window(age, counted_since):
-        window = min(max(window, enough), age[-1])
+    if horizons := _plain_window(age, counted_since):
+        window = min(max(horizons, enough), age[-1])
         rate = np.interp(window, age, counted_since) / window
     else:
         decay = -np.diff(np.exp(-age / max(MEMORY, enough)))
