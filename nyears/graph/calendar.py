@@ -44,7 +44,7 @@ class Calendar(NamedTuple):
     last: int  # the last event that is not a stray
     strays: int  # events after that, which no forecast uses
     filled: float  # how much of the events expected in the last period it has; 1 unless clearly too few
-    collapses: bool  # its last two periods each fell by half or more, and that is believed
+    collapses: bool  # its last two years each fell by half or more, and that is believed
     gaps: tuple[Span, ...]  # where data is missing
     piles: tuple[Pile, ...]
 
@@ -78,7 +78,7 @@ class Calendar(NamedTuple):
                 if self.end < self.period_end
                 else f"{shortfall}, but counts as whole; if it is unfinished, give --as-of the day of export"
             )
-        if self.collapses and self.resolution == "year":
+        if self.collapses:
             remarks.append(
                 "the steep fall in the last two years counts as real; if one is unfinished and the other in "
                 "press, give --as-of the day of export"
@@ -117,7 +117,7 @@ def find_calendar(source: np.ndarray, target: np.ndarray, time: np.ndarray, cuto
         last,
         0 if kept is time else int(np.count_nonzero(time > last)),
         filled if period_start(last, resolution, 1) >= end else 1.0,
-        filled == 1 and steps.length > DAY and _collapses(steps.series.counts),
+        filled == 1 and resolution == "year" and _collapses(steps.series.counts),
         tuple(gaps),
         tuple(_piles(steps, source, target, time)) if resolution != "year" else (),
     )

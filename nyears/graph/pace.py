@@ -60,7 +60,7 @@ def _at_recent_pace(graph: TemporalGraph, horizon: float, min_events: int) -> fl
         if width <= length / 4 and horizon < (0.95 if is_lumpy else 4) * length:
             numbers = number_of(middles)
             cycle, phase = (numbers[-1] - numbers) // phases, numbers % phases
-            factor = _season_factors(cycle, phase, made, exposure)
+            factor = _season_factors(cycle, phase, phases, made, exposure)
             exposure, busy_ahead = exposure * factor[phase], busy_ahead * factor[number_of(ahead) % phases]
     return _extrapolate(counted, made, exposure) * float(busy_ahead.mean())
 
@@ -80,10 +80,10 @@ def _bin_edges(graph: TemporalGraph, horizon: float) -> tuple[np.ndarray, float]
 
 
 def _season_factors(
-    cycle: np.ndarray, phase: np.ndarray, made: np.ndarray, exposure: np.ndarray
+    cycle: np.ndarray, phase: np.ndarray, phases: int, made: np.ndarray, exposure: np.ndarray
 ) -> np.ndarray:
     """How busy each phase is, drawn towards 1 as far as the last whole cycles disagree."""
-    cycles, phases = min(int(cycle.max()), CYCLES), 24
+    cycles = min(int(cycle.max()), CYCLES)
     recent = cycle < cycles
     made, exposure = (
         np.bincount((cycle * phases + phase)[recent], values[recent], cycles * phases).reshape(-1, phases)

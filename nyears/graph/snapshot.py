@@ -5,7 +5,6 @@ from numba import njit
 
 from nyears.graph.lists import Lists
 from nyears.graph.temporal import TemporalGraph
-from nyears.graph.time import period_start
 
 LEAST_DRAWN = 0.75  # of an unfinished period
 
@@ -40,7 +39,7 @@ class Snapshot:
         """
         times, calendar, now = self.graph.links.times, self.graph.calendar, self.cutoff
         if calendar.end <= now < calendar.period_end:
-            begun = int(period_start(calendar.last, calendar.resolution))
+            begun = calendar.whole_end
             now = max(now, begun + int(LEAST_DRAWN * (calendar.period_end - begun)))
             times = np.where(times >= begun, (begun + now) // 2, times)
         for start, end in calendar.long_gaps(horizon):

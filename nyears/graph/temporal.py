@@ -113,8 +113,7 @@ class TemporalGraph:
         known = self.time <= calendar.last if calendar.strays else slice(None)
         time = period_middle(self.time[known], calendar.resolution)
         if calendar.end < calendar.period_end:
-            begun = int(period_start(calendar.last, calendar.resolution))
-            time = np.minimum(time, (begun + calendar.end) // 2)
+            time = np.minimum(time, (calendar.whole_end + calendar.end) // 2)
         return group_events(self.node_count, self.source[known], self.target[known], time)
 
     def as_of(self, date: DateLike | None) -> Self:

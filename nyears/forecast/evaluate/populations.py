@@ -54,9 +54,9 @@ def stand_ins(
     A uniform sample would miss the few negatives that outrank real links, and flatter every method. So the
     `leaders` (2 x n) count for themselves, and the rest lean to active and near pairs at known rates.
     """
-    snapshot, space = outcome.snapshot, unlinked_space(outcome)
-    total = space.pair_count(once=True)
+    snapshot, total = outcome.snapshot, outcome.snapshot.unlinked_pairs
     if total <= size:
+        space = unlinked_space(outcome)
         partners = space.all_partners(space.sources, renderer.rank)
         a, b = np.repeat(space.sources, (partners != NOBODY).sum(1)), partners[partners != NOBODY]
         return WeightedPairs(a, b, outcome.links(*snapshot.nodes[[a, b]]), np.ones(total))

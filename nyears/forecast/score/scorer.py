@@ -35,9 +35,8 @@ class Scorer:
         self.renderer, self.snapshot, self.engine = renderer, renderer.snapshot, engine
         pairs = max(self.snapshot.unlinked_pairs, 1)
         at_this_pace = expected_links(self.snapshot.graph, renderer.horizon, min_events)
-        self.base_rate = -float(
-            np.expm1(-at_this_pace / pairs)
-        )  # a pair can link for the first time only once
+        # A pair can link for the first time only once.
+        self.base_rate = -float(np.expm1(-at_this_pace / pairs))
         self.expected_links = self.base_rate * pairs
         self.curve = calibration.curve
         self.bias = np.array(calibration.bias, np.float32) - np.float32(calibration.bias[0])
